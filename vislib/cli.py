@@ -1,6 +1,7 @@
 """The `vislib` command. Each subcommand imports what it needs, so that `--help` is instant."""
 
 import argparse
+import io
 import json
 import sys
 from collections.abc import Sequence
@@ -19,29 +20,41 @@ def data(options: argparse.Namespace) -> int:
 
 
 def train(options: argparse.Namespace) -> int:
-    from vislib.recipes import RECIPES, find_recipe
+    import torch
+
+    from vislib.recipes import RECIPES
 
     if options.list:
         for name, recipe in RECIPES.items():
-            print(f"{name:16}{recipe.summary}")
+            print(f"{name:18}{recipe.summary}")
         return 0
-    if options.recipe is None:
-        raise VislibError("name a recipe; `vislib train --list` shows them")
-    recipe = find_recipe(options.recipe)
+    if not options.source:
+        raise VislibError("name a folder of photos, or a recipe; `vislib train --list` shows them")
+    if options.source not in RECIPES and not Path(options.source).is_dir():
+        raise VislibError(f"{options.source} is not a folder, nor a recipe: {', '.join(RECIPES)}")
     if options.out is None:
         raise VislibError("say where to save the run, with --out DIR")
-
-    import torch
-
-    from vislib.experiments import train_to_folder
-
     precision = torch.float32 if options.float32 else None
-    metrics = train_to_folder(recipe, options.out, options.seed, precision).metrics
-    score = f"{metrics['test_accuracy']:.2%}"
-    if recipe.mirror:
-        score += f" with mirror averaging, {metrics['test_accuracy_plain']:.2%} without"
-    print(f"{metrics['data']} test accuracy: {score}")
-    print(f"Trained in {metrics['train_seconds']:.1f} s and saved in {options.out}")
+
+    if options.source in RECIPES:
+        from vislib.experiments import train_to_folder
+
+        if options.backbone:
+            raise VislibError(f"--backbone is for a folder, and {options.source} is a recipe")
+        run = train_to_folder(RECIPES[options.source], options.out, options.seed, precision)
+        detail = f" with mirror averaging, {run.metrics['test_accuracy_plain']:.2%} without"
+        detail = detail if run.mirror else ""
+    else:
+        from vislib.folders.training import DEFAULT_BACKBONE, train_folder
+
+        backbone = None if options.scratch else options.backbone or DEFAULT_BACKBONE
+        run = train_folder(
+            options.source, options.out, seed=options.seed, backbone=backbone, precision=precision
+        )
+        detail = " (95% interval: {:.1%} to {:.1%})".format(*run.metrics["test_interval"])
+        detail += f"\nThe report is {options.out / 'report.html'}"
+    print(f"{run.metrics['data']} test accuracy: {run.metrics['test_accuracy']:.2%}{detail}")
+    print(f"Trained in {run.metrics['train_seconds']:.1f} s and saved in {options.out}")
     return 0
 
 
@@ -50,21 +63,34 @@ def predict(options: argparse.Namespace) -> int:
     from vislib.runs import load_run
 
     run = load_run(options.run)
-    if run.metrics.get("data") == "practice":
+    data = (
+        run.metrics.get("data", "") if "backbone" not in run.metrics else ""
+    )  # not a folder's name
+    if data == "practice":
         print("This run learned from practice data: its labels mean nothing.", file=sys.stderr)
-    elif run.metrics.get("data", "").startswith("MNIST"):
+    elif data.startswith("MNIST"):
         print("This run knows white digits on black. For photos: vislib digits", file=sys.stderr)
-    answers = []
+    answers, status = [], 0
     for answer in prediction.predict(run, options.photos):
         if isinstance(answer, VislibError):
             print(f"vislib: {answer}", file=sys.stderr)
+            status = 1
             continue
         answers.append(asdict(answer))
         if not options.json:
             print(f"{answer.path}: {answer.label} ({answer.confidence:.0%})")
     if options.json:
         print(json.dumps(answers, indent=2))
-    return 0 if len(answers) == len(options.photos) else 1
+    return status
+
+
+def export(options: argparse.Namespace) -> int:
+    from vislib.export import export_onnx
+    from vislib.runs import load_run
+
+    export_onnx(load_run(options.run), options.out)
+    print(options.out)
+    return 0
 
 
 def digits(options: argparse.Namespace) -> int:
@@ -93,22 +119,30 @@ def make_parser() -> argparse.ArgumentParser:
     commands = parser.add_subparsers(required=True, metavar="COMMAND")
 
     command = commands.add_parser("data", help="download a data set and check it")
-    command.add_argument("name", choices=["cifar10", "mnist"])
+    command.add_argument("name", choices=["cifar10", "mnist", "weather"])
     command.set_defaults(action=data)
 
-    command = commands.add_parser("train", help="train a recipe, or resume it if it was stopped")
-    command.add_argument("recipe", nargs="?", metavar="RECIPE")
+    command = commands.add_parser("train", help="train on a folder of photos, or train a recipe")
+    command.add_argument("source", nargs="?", metavar="FOLDER|RECIPE")
     command.add_argument("--list", action="store_true", help="list the recipes")
     command.add_argument("--out", type=Path, metavar="DIR", help="the folder to save the run in")
     command.add_argument("--seed", type=int, default=0, metavar="N", help="default: 0")
     command.add_argument("--float32", action="store_true", help="turn mixed precision off")
+    start = command.add_mutually_exclusive_group()
+    start.add_argument("--backbone", metavar="NAME", help="for a folder: another timm model")
+    start.add_argument("--scratch", action="store_true", help="for a folder: download nothing")
     command.set_defaults(action=train)
 
     command = commands.add_parser("predict", help="name what is in photos")
     command.add_argument("run", metavar="DIR", help="a folder that `vislib train` saved")
-    command.add_argument("photos", nargs="+", metavar="PHOTO")
+    command.add_argument("photos", nargs="+", metavar="PHOTO", help="files, or folders of them")
     command.add_argument("--json", action="store_true", help="print a JSON list")
     command.set_defaults(action=predict)
+
+    command = commands.add_parser("export", help="write a run as an ONNX file")
+    command.add_argument("run", metavar="DIR", help="a folder that `vislib train` saved")
+    command.add_argument("out", type=Path, metavar="OUT.onnx")
+    command.set_defaults(action=export)
 
     command = commands.add_parser("digits", help="read handwritten digits from a photo")
     command.add_argument("photo", type=Path, metavar="PHOTO")
@@ -120,6 +154,8 @@ def make_parser() -> argparse.ArgumentParser:
 
 def main(arguments: Sequence[str] | None = None) -> int:
     options = make_parser().parse_args(arguments)
+    if isinstance(sys.stdout, io.TextIOWrapper):  # a name may not fit the terminal's encoding
+        sys.stdout.reconfigure(errors="backslashreplace")
     try:
         return int(options.action(options))
     except (VislibError, OSError) as error:

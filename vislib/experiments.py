@@ -9,23 +9,23 @@ from pathlib import Path
 
 import torch
 from torch.nn import functional
-from torch.utils.tensorboard import SummaryWriter
 
 from vislib.batches import Batches
 from vislib.checkpoints import load_checkpoint
 from vislib.datasets import Splits
 from vislib.devices import best_device, fast_precision
-from vislib.errors import VislibError
 from vislib.evaluation import evaluate
-from vislib.files import PathLike, write_whole
-from vislib.logs import log_epoch
+from vislib.files import PathLike
 from vislib.models import ARCHITECTURES
+from vislib.models.backbones import preprocessing_for
 from vislib.models.views import MirrorAverage
+from vislib.outputs import OutputFolder
 from vislib.practice import practice_chosen
 from vislib.preprocessing import Preprocessing
 from vislib.recipes import Recipe
-from vislib.runs import Run, save_run, to_json
+from vislib.runs import Run
 from vislib.schedules import make_schedule
+from vislib.splitting import class_weights
 from vislib.training import Epoch, fit, seed_everything
 
 
@@ -37,7 +37,7 @@ def train_recipe(
     checkpoint: Path | None = None,
     report: Callable[[Epoch], None] = print,
 ) -> Run:
-    """Train from random weights, then score the test split if it holds any pictures."""
+    """Train a new model, then score the test split if it holds any pictures."""
     earlier = load_checkpoint(checkpoint)["history"] if checkpoint and checkpoint.exists() else []
     start = time.perf_counter() - sum(epoch["seconds"] for epoch in earlier)
     device = best_device()
@@ -45,8 +45,12 @@ def train_recipe(
     classes = splits.train.classes
 
     seed_everything(seed)
-    preprocessing = Preprocessing.measure(splits.train.images)
-    model = ARCHITECTURES[recipe.architecture](classes=len(classes), **recipe.arguments)
+    build = partial(ARCHITECTURES[recipe.architecture], classes=len(classes), **recipe.arguments)
+    if recipe.pretrained:
+        model = build(pretrained=True)
+        preprocessing = preprocessing_for(model, splits.train.images.shape[-1])
+    else:
+        model, preprocessing = build(), Preprocessing.measure(splits.train.images)
     if recipe.initialise:
         recipe.initialise(model, preprocessing(splits.train.images[:2000]))
     batches = Batches(
@@ -54,6 +58,10 @@ def train_recipe(
         shuffle=True, flip=recipe.flip, augment=recipe.augment, sizes=recipe.sizes,
     )  # fmt: skip
     optimizer = recipe.optimizer(model.to(device))
+    weights = class_weights(batches.labels, len(classes)) if recipe.balanced else None
+    cross_entropy = partial(
+        functional.cross_entropy, weight=weights, label_smoothing=recipe.label_smoothing
+    )
     history = []
     for epoch in fit(
         model,
@@ -61,7 +69,7 @@ def train_recipe(
         optimizer,
         recipe.epochs,
         validation=Batches(splits.validation, preprocessing) if splits.validation else None,
-        loss_function=partial(functional.cross_entropy, label_smoothing=recipe.label_smoothing),
+        loss_function=recipe.loss_function or cross_entropy,
         schedule=make_schedule(recipe.schedule, optimizer, recipe.epochs * len(batches)),
         seed=seed,
         checkpoint=checkpoint,
@@ -97,39 +105,10 @@ def train_to_folder(
     recipe: Recipe, folder: PathLike, seed: int = 0, precision: torch.dtype | None = None
 ) -> Run:
     """Train with checkpoints and TensorBoard logs, resuming this same run if it was stopped."""
-    folder = Path(folder)
-    marker, checkpoint = folder / "unfinished.json", folder / "checkpoint.safetensors"
-    identity = to_json({"recipe": recipe.name, "seed": seed, "practice": practice_chosen()})
-    _refuse_other_runs(folder, marker, identity)
+    output = OutputFolder(folder, recipe=recipe.name, seed=seed, practice=practice_chosen())
     splits = recipe.load()
-    _refuse_other_runs(folder, marker, identity)  # again, since a download can take an hour
-    write_whole(marker, identity)
-    if checkpoint.exists():
-        print(f"Resuming from {checkpoint}", file=sys.stderr)
-
-    # A resumed run logs its early epochs again, so the old copies are purged.
-    with SummaryWriter(str(folder / "tensorboard"), purge_step=0) as writer:
-
-        def report(epoch: Epoch) -> None:
-            print(epoch, file=sys.stderr)
-            log_epoch(writer, epoch)
-
-        run = train_recipe(recipe, splits, seed, precision, checkpoint, report)
-    save_run(run, folder)
-    checkpoint.unlink(missing_ok=True)
-    marker.unlink()
+    output.begin()
+    with output.logging(partial(print, file=sys.stderr)) as report:
+        run = train_recipe(recipe, splits, seed, precision, output.checkpoint(), report)
+    output.finish(run)
     return run
-
-
-def _refuse_other_runs(folder: Path, marker: Path, identity: bytes) -> None:
-    advice = "Choose another folder, or delete that one."
-    if (folder / "run.json").exists():
-        raise VislibError(f"{folder} already holds a finished run. {advice}")
-    if marker.exists():
-        if marker.read_bytes() != identity:
-            other = " ".join(marker.read_text(errors="replace").split())
-            raise VislibError(f"{folder} holds another, unfinished run: {other}. {advice}")
-        return
-    for name in ("model.safetensors", "metrics.json", "checkpoint.safetensors", "tensorboard"):
-        if (folder / name).exists():
-            raise VislibError(f"{folder / name} is not from this run. {advice}")

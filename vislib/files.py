@@ -1,11 +1,13 @@
-"""Where data lives, and how to write a file without ever leaving half of one."""
+"""Where data lives, which files a folder holds, and how to write one without leaving half."""
 
 import os
+from collections.abc import Iterator
 from pathlib import Path
 
 import pooch
 
 PathLike = str | os.PathLike[str]
+CLUTTER = {"__macosx", "__pycache__", "thumbs.db", "desktop.ini", "@eadir", "$recycle.bin"}
 
 
 def data_folder() -> Path:
@@ -16,6 +18,25 @@ def data_folder() -> Path:
     if (checkout / "_toc.yml").exists():
         return checkout / "data"
     return Path(pooch.os_cache("vislib"))
+
+
+def visible_entries(folder: Path) -> list[Path]:
+    """A folder's contents in order of name, without what operating systems and Jupyter add."""
+    names = sorted(entry.name for entry in folder.iterdir())
+    return [folder / name for name in names if name[0] != "." and name.lower() not in CLUTTER]
+
+
+def files_under(folder: Path, visited: set[Path] | None = None) -> Iterator[Path]:
+    """Every visible file at any depth. Links are followed, but never round in a circle."""
+    visited = set() if visited is None else visited
+    if (place := folder.resolve()) in visited:
+        return
+    visited.add(place)
+    for entry in visible_entries(folder):
+        if entry.is_dir():
+            yield from files_under(entry, visited)
+        elif entry.is_file() or not entry.exists():  # a broken link is a missing file, worth naming
+            yield entry
 
 
 def write_whole(path: Path, content: bytes) -> None:

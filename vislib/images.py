@@ -25,6 +25,12 @@ UPRIGHT = {
     8: Image.Transpose.ROTATE_90,
 }
 
+# Names that promise a picture. A file with any other name is one only if its content says so.
+SUFFIXES = {
+    ".jpg", ".jpeg", ".jpe", ".jfif", ".png", ".gif", ".webp", ".bmp", ".tif", ".tiff",
+    ".heic", ".heif", ".avif", ".ppm", ".pgm", ".jp2",
+}  # fmt: skip
+
 Image.init()
 pillow_heif.register_heif_opener()
 if Image.MAX_IMAGE_PIXELS:  # Pillow's own limit would refuse those cameras' photos
@@ -34,19 +40,18 @@ if Image.MAX_IMAGE_PIXELS:  # Pillow's own limit would refuse those cameras' pho
 def load_image(path: str | os.PathLike[str], *, at_least: int | None = None) -> Image.Image:
     """Read a picture by its content, whatever its name, as a viewer would show it.
 
-    With `at_least`, a large JPEG may come back shrunk, with both sides at least that many pixels.
-    That is many times quicker when the picture is about to be made small anyway. The picture's
-    `info["full_size"]` is the size that it would have had.
+    With `at_least`, a large JPEG or HEIC may come back shrunk, with both sides at least that many
+    pixels. That is many times quicker when the picture is about to be made small anyway. The
+    picture's `info["full_size"]` is the size that it would have had.
     """
-    formats = [name for name in FORMATS if name in Image.OPEN]
     too_large = f"{path}: the picture has more than {MAX_PIXELS:,} pixels, which is the limit"
     try:
         with Path(path).open("rb") as file:
-            image = Image.open(file, formats=formats)
+            image = Image.open(file, formats=_readable_formats())
             if image.width * image.height > MAX_PIXELS:
                 raise Image.DecompressionBombError
             full_size = image.size
-            if at_least and image.format in ("JPEG", "MPO"):
+            if at_least and image.format in ("JPEG", "MPO", "HEIF"):
                 image.draft(None, (at_least, at_least))
             shrunk = image.size != full_size
             image.load()
@@ -65,6 +70,23 @@ def load_image(path: str | os.PathLike[str], *, at_least: int | None = None) -> 
     # No other tags, so that nothing downstream can turn it a second time.
     picture.info = {"full_size": full_size if shrunk else picture.size}
     return picture
+
+
+def is_picture(path: Path) -> bool:
+    """Whether a file is meant as a picture, damaged or not. This reads at most its header."""
+    if path.suffix.lower() in SUFFIXES:
+        return True
+    try:
+        with Image.open(path, formats=_readable_formats()):
+            return True
+    except Image.DecompressionBombError:
+        return True
+    except (OSError, ValueError, SyntaxError, EOFError, RuntimeError):
+        return False
+
+
+def _readable_formats() -> list[str]:
+    return [name for name in FORMATS if name in Image.OPEN]
 
 
 def _orientation(image: Image.Image) -> int:

@@ -1,20 +1,23 @@
 """Use a saved run on pictures and on files."""
 
+import os
 from collections.abc import Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
+from itertools import islice
+from pathlib import Path
 
 import torch
 from PIL import Image
 from torch import Tensor
 
 from vislib.errors import VislibError
-from vislib.files import PathLike
-from vislib.images import load_image
+from vislib.files import PathLike, files_under
+from vislib.images import is_picture
 from vislib.models.views import MirrorAverage
 from vislib.runs import Run
 
-BATCH_SIZE = 64
+BATCH_SIZE = 16
 
 
 @dataclass(frozen=True)
@@ -31,17 +34,24 @@ def probabilities(run: Run, pictures: Iterable[Image.Image]) -> Tensor:
 
 
 def predict(run: Run, paths: Sequence[PathLike]) -> Iterator[Prediction | VislibError]:
-    """Yield each file's answer in order. A bad file yields its error, and the rest go on."""
+    """Yield each photo's answer in order. A bad file yields its error, and the rest go on.
 
-    def read(path: PathLike) -> Tensor | VislibError:
+    A folder stands for all the photos under it.
+    """
+
+    def read(photo: PathLike | VislibError) -> Tensor | VislibError:
+        if isinstance(photo, VislibError):
+            return photo
         try:
-            return run.preprocessing.pixels(load_image(path, at_least=4 * run.preprocessing.size))
+            return run.preprocessing.pixels(run.preprocessing.open(photo))
         except VislibError as error:
             return error
 
-    with ThreadPoolExecutor(max_workers=2) as readers:  # decoding takes longer than the model
-        for start in range(0, len(paths), BATCH_SIZE):
-            batch = paths[start : start + BATCH_SIZE]
+    if isinstance(paths, str | os.PathLike):  # one path, whose letters are not a list of paths
+        paths = [paths]
+    photos = _expand_folders(paths)
+    with ThreadPoolExecutor(torch.get_num_threads()) as readers:
+        while batch := list(islice(photos, BATCH_SIZE)):
             results = list(readers.map(read, batch))
             good = [pixels for pixels in results if isinstance(pixels, Tensor)]
             rows: Iterator[Tensor] = iter(classify_pixels(run, torch.stack(good)) if good else [])
@@ -51,6 +61,20 @@ def predict(run: Run, paths: Sequence[PathLike]) -> Iterator[Prediction | Vislib
                 else:
                     confidence, index = next(rows).max(dim=0)
                     yield Prediction(str(path), run.classes[index], confidence.item())
+
+
+def _expand_folders(paths: Sequence[PathLike]) -> Iterator[PathLike | VislibError]:
+    for path in paths:
+        try:
+            if Path(path).is_dir():
+                photos = [file for file in files_under(Path(path)) if is_picture(file)]
+                yield from photos
+                if not photos:
+                    yield VislibError(f"{path}: there are no photos in this folder")
+            else:
+                yield path
+        except OSError as error:
+            yield VislibError(f"{error.filename}: {error.strerror}")
 
 
 @torch.no_grad()

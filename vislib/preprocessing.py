@@ -8,6 +8,9 @@ from PIL import Image, ImageOps
 from torch import Tensor
 from torchvision.transforms.v2.functional import pil_to_tensor
 
+from vislib.files import PathLike
+from vislib.images import load_image
+
 
 @dataclass(frozen=True)
 class Preprocessing:
@@ -41,6 +44,10 @@ class Preprocessing:
         """The central square of a picture, at the model's size, as uint8 (channels, size, size)."""
         square = ImageOps.fit(picture, (self.size, self.size), Image.Resampling.BICUBIC)
         return pil_to_tensor(square.convert("L" if len(self.mean) == 1 else "RGB"))
+
+    def open(self, path: PathLike) -> Image.Image:
+        """Load a file, without decoding much more detail than `pixels` will keep."""
+        return load_image(path, at_least=max(self.size, 224))
 
     def __call__(self, images: Tensor) -> Tensor:
         """Normalise pixels that run from 0 to 255."""

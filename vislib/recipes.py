@@ -11,7 +11,8 @@ from torch.optim import AdamW, Optimizer
 from vislib.augment import random_shift, random_warp
 from vislib.datasets import Splits, load_cifar10, load_mnist
 from vislib.digits.examples import load_examples
-from vislib.errors import VislibError
+from vislib.evaluation import LossFunction
+from vislib.folders.weather import load_weather
 from vislib.models.fast import FastNet
 from vislib.muon import Muon
 
@@ -25,6 +26,7 @@ class Recipe:
     epochs: int
     batch_size: int = 128
     arguments: dict[str, Any] = field(default_factory=dict)  # for the architecture
+    pretrained: bool = False  # start from downloaded weights; for the architecture "timm"
     data: str = "CIFAR-10"
     load: Callable[[], Splits] = load_cifar10
     initialise: Callable[[Any, Tensor], None] | None = None  # given the model and sample inputs
@@ -33,6 +35,8 @@ class Recipe:
     augment: Callable[[Tensor], Tensor] | None = None
     sizes: tuple[int, ...] = ()  # smaller pictures for the first epochs
     label_smoothing: float = 0.0
+    loss_function: LossFunction | None = None  # in place of cross-entropy
+    balanced: bool = False  # weight the loss so that every class counts equally
     mirror: bool = False  # score the average over each picture and its mirror image
 
 
@@ -51,10 +55,17 @@ def fast_optimizer(model: FastNet, rate: float, batch_size: int) -> Optimizer:
     return Muon(groups, lr=rate)
 
 
+def small_cnn_optimizer(model: nn.Module, rate: float = 0.05) -> Optimizer:
+    filters = [weight for weight in model.parameters() if weight.ndim == 4]
+    others = [weight for weight in model.parameters() if weight.ndim != 4]
+    return Muon([{"params": filters}, {"params": others, "momentum": 0.85}], lr=rate)
+
+
 def load_birds_and_planes() -> Splits:
     return load_cifar10().only(["airplane", "bird"])
 
 
+SMALL_CNN_SIZE = 96
 FAST_BATCH_SIZE = 250  # the optimiser's rates depend on it
 fast_recipe = partial(
     Recipe,
@@ -148,11 +159,43 @@ _RECIPES = [
         label_smoothing=0.2,
         mirror=True,
     ),
+    Recipe(
+        "weather-cnn",
+        "The tutorials' weight-norm CNN, better trained, on the weather photos (chapter 14)",
+        "weight_norm_cnn",
+        partial(adamw, rate=0.003),
+        epochs=20,
+        batch_size=32,
+        load=partial(load_weather, size=224),
+        data="weather",
+        augment=partial(random_shift, pixels=12),
+    ),
+    Recipe(
+        "weather-small",
+        "A small CNN, on the weather photos (chapter 14)",
+        "small_cnn",
+        small_cnn_optimizer,
+        epochs=40,
+        batch_size=32,
+        load=partial(load_weather, size=SMALL_CNN_SIZE),
+        data="weather",
+        augment=partial(random_shift, pixels=8),
+        balanced=True,
+        mirror=True,
+    ),
+    Recipe(
+        "weather-resnet18",
+        "ResNet-18 fine-tuned from ImageNet, on the weather photos (chapter 15)",
+        "timm",
+        partial(adamw, rate=0.0004),
+        epochs=6,
+        batch_size=32,
+        arguments={"name": "resnet18.tv_in1k", "size": 128},
+        pretrained=True,
+        load=partial(load_weather, size=128),
+        data="weather",
+        augment=partial(random_shift, pixels=12),
+        mirror=True,
+    ),
 ]
 RECIPES = {recipe.name: recipe for recipe in _RECIPES}
-
-
-def find_recipe(name: str) -> Recipe:
-    if name not in RECIPES:
-        raise VislibError(f"no recipe {name!r}; choose from {', '.join(RECIPES)}")
-    return RECIPES[name]

@@ -1,8 +1,10 @@
 """Get one file, from the first address that serves the right bytes."""
 
 import sys
+from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 import pooch
 
@@ -14,8 +16,14 @@ STALL_SECONDS = 30.0
 @dataclass(frozen=True)
 class RemoteFile:
     name: str
-    sha256: str
+    sha256: str | None
     addresses: tuple[str, ...]
+    check: Callable[[Path], object] = lambda path: None  # raises ValueError if the content is wrong
+
+    def verify(self, path: Path) -> None:
+        if self.sha256 and pooch.file_hash(path) != self.sha256:
+            raise ValueError("wrong checksum")
+        self.check(path)
 
 
 def fetch(remote: RemoteFile, folder: Path) -> Path:
@@ -23,20 +31,23 @@ def fetch(remote: RemoteFile, folder: Path) -> Path:
     path = folder / remote.name
     failures = []
     if path.exists():
-        if pooch.file_hash(path) == remote.sha256:
-            return path
-        failures.append(f"  {path}: incomplete or another file (wrong checksum)")
-        print(failures[-1].strip(), file=sys.stderr)
-    folder.mkdir(parents=True, exist_ok=True)
-    downloader = pooch.HTTPDownloader(progressbar=True, timeout=STALL_SECONDS, chunk_size=2**16)
-    for address in remote.addresses:
         try:
-            # pooch writes to a temporary file, and keeps it only if the checksum matches.
-            pooch.retrieve(address, remote.sha256, remote.name, folder, downloader=downloader)
+            remote.verify(path)
             return path
         except ValueError as error:
-            failures.append(f"  {address}: wrong checksum, or a bad reply ({type(error).__name__})")
-        except OSError as error:
+            failures.append(f"  {path}: incomplete or another file ({error})")
+            print(failures[-1].strip(), file=sys.stderr)
+    folder.mkdir(parents=True, exist_ok=True)
+    download = pooch.HTTPDownloader(progressbar=True, timeout=STALL_SECONDS, chunk_size=2**16)
+    for address in remote.addresses:
+        print(f"Downloading {address}", file=sys.stderr)
+        try:
+            with TemporaryDirectory(dir=folder) as scratch:  # so that only a good file is kept
+                draft = Path(scratch, remote.name)
+                download(address, str(draft), None)
+                remote.verify(draft)
+                return draft.replace(path)
+        except (OSError, ValueError) as error:
             failures.append(f"  {address}: {error}")
     raise VislibError(
         "\n".join(

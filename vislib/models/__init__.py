@@ -4,9 +4,11 @@ from collections.abc import Callable
 
 from torch import nn
 
+from vislib.models.backbones import FrozenBackbone, timm_model
 from vislib.models.classic import mlp, mnist_cnn, mnist_linear, seven_conv, three_conv
 from vislib.models.fast import FastNet
 from vislib.models.resnet import resnet
+from vislib.models.weather import small_cnn, weight_norm_cnn
 
 # A saved run names its architecture by one of these keys, so they must never change meaning.
 ARCHITECTURES: dict[str, Callable[..., nn.Module]] = {
@@ -17,4 +19,8 @@ ARCHITECTURES: dict[str, Callable[..., nn.Module]] = {
     "seven_conv": seven_conv,
     "resnet": resnet,
     "fast_net": FastNet,
+    "weight_norm_cnn": weight_norm_cnn,
+    "small_cnn": small_cnn,
+    "timm": timm_model,
+    "frozen_backbone": FrozenBackbone,
 }

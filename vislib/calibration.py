@@ -1,0 +1,33 @@
+"""Make a model's confidence mean what it says."""
+
+import torch
+from torch import Tensor, nn
+from torch.nn import functional
+
+
+def cautious_loss(logits: Tensor, labels: Tensor, weights: Tensor | None = None) -> float:
+    """Cross-entropy that doubts the labels a little, and more when there are few of them.
+
+    Twenty right answers out of twenty are no reason to be certain, but plain cross-entropy would
+    reward confidence without limit. The idea is John Platt's (1999).
+    """
+    doubt = 1 / (len(labels) + 2)
+    losses = functional.cross_entropy(logits, labels, label_smoothing=doubt, reduction="none")
+    shares = torch.ones_like(losses) if weights is None else weights[labels]
+    return float(losses @ shares / shares.sum())
+
+
+def fit_temperature(logits: Tensor, labels: Tensor, weights: Tensor | None = None) -> float:
+    """The number to divide logits by, chosen on pictures that the model did not learn from.
+
+    `weights` says how much a picture of each class counts.
+    """
+    candidates = torch.logspace(-1.5, 1.5, 121).tolist()
+    return min(candidates, key=lambda value: cautious_loss(logits / value, labels, weights))
+
+
+@torch.no_grad()
+def apply_temperature(last_layer: nn.Module, temperature: float) -> None:
+    """Dividing a linear layer's parameters divides its logits, so no extra layer is needed."""
+    for parameter in last_layer.parameters():
+        parameter.div_(temperature)

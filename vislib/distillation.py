@@ -1,0 +1,14 @@
+"""Teach a small model to give a large one's answers (Hinton, Vinyals and Dean, 2015)."""
+
+from torch import Tensor
+from torch.nn import functional
+
+
+def distillation_loss(logits: Tensor, teacher_logits: Tensor, temperature: float = 3.0) -> Tensor:
+    """A loss for `fit`, with the teacher's logits standing where the labels would.
+
+    The temperature softens both sides, so that the teacher's second choices count too. That
+    weakens the gradient by its square, which the last factor undoes.
+    """
+    wanted = (teacher_logits / temperature).softmax(dim=1)
+    return functional.cross_entropy(logits / temperature, wanted) * temperature**2

@@ -1,0 +1,62 @@
+"""Write a run as an ONNX file, which runs without PyTorch and without vislib."""
+
+import copy
+import json
+import logging
+import warnings
+from dataclasses import asdict
+from pathlib import Path
+
+import numpy as np
+import onnx
+import onnxruntime
+import torch
+from torch import nn
+
+from vislib.errors import VislibError
+from vislib.files import PathLike, write_whole
+from vislib.models.views import MirrorAverage
+from vislib.runs import Run
+
+STEPS = (
+    "Turn the photo upright and into RGB (grey if there is one mean). Take the central square and "
+    "resize it to `size`, bicubic. Divide by 255, subtract `mean` and divide by `std`. Pass "
+    "float32 of shape (pictures, channels, size, size). The logits are in the order of `classes`."
+)
+
+
+def export_onnx(run: Run, path: PathLike) -> None:
+    """Write one file, after checking that ONNX Runtime gets PyTorch's answers from it."""
+    path = Path(path)
+    if path.suffix.lower() != ".onnx":
+        raise VislibError(f"{path}: the name must end in .onnx")
+    if path.exists():
+        raise VislibError(f"{path} already exists. Choose another name, or delete it.")
+    model: nn.Module = copy.deepcopy(run.model).cpu().to(memory_format=torch.contiguous_format)
+    model = (MirrorAverage(model) if run.mirror else model).eval()
+    steps = run.preprocessing
+    shape = (5, len(steps.mean), steps.size, steps.size)
+    inputs = steps(torch.randint(256, shape, generator=torch.Generator().manual_seed(0)))
+
+    logging.getLogger("torch.onnx").setLevel(logging.ERROR)
+    with warnings.catch_warnings(action="ignore", category=FutureWarning):  # PyTorch's, to itself
+        program = torch.onnx.export(
+            model, (inputs[:2],), input_names=["pictures"], output_names=["logits"],
+            dynamic_shapes=({0: torch.export.Dim("batch", max=65535)},), dynamo=True, verbose=False,
+        )  # fmt: skip
+    assert program is not None
+    graph = program.model_proto
+    for node in graph.graph.node:
+        del node.metadata_props[:]  # stack traces, which would give away this computer's paths
+    notes = {"classes": run.classes, "preprocessing": asdict(steps)}
+    onnx.helper.set_model_props(graph, {name: json.dumps(value) for name, value in notes.items()})
+    graph.doc_string = STEPS
+    content = graph.SerializeToString()
+
+    session = onnxruntime.InferenceSession(content, providers=["CPUExecutionProvider"])
+    [logits] = session.run(None, {"pictures": inputs[2:].numpy()})
+    with torch.no_grad():
+        expected = model(inputs[2:]).numpy()
+    if not np.allclose(logits, expected, atol=1e-3 * max(1, np.abs(expected).max())):
+        raise VislibError(f"{path} was not written: ONNX Runtime disagrees with PyTorch")
+    write_whole(path, content)

@@ -1,0 +1,93 @@
+"""Decode each photo of a folder once, and keep only what training needs from it."""
+
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+import torch
+from torch import Tensor
+from tqdm import tqdm
+
+from vislib.errors import VislibError
+from vislib.folders.duplicates import THUMBNAIL_SIDE, find_duplicates, thumbnail
+from vislib.folders.layout import Layout, Photo
+from vislib.preprocessing import Preprocessing
+
+BATCH_SIZE = 16
+
+
+@dataclass(frozen=True, eq=False)
+class Photos:
+    """The readable photos of a folder. Each tensor has one row for each of `files`."""
+
+    layout: Layout
+    files: list[Photo]
+    unreadable: dict[Photo, str]  # with the reason
+    values: Tensor  # pixels, or what `encode` made of them
+    labels: Tensor
+    copies: Tensor  # group numbers, as `find_duplicates` gives them
+    near_copies: Tensor
+
+    def skipped(self) -> dict[Path, str]:
+        return {
+            photo.path: reason for photo, reason in self.unreadable.items()
+        } | self.layout.skipped
+
+    def conflicts(self) -> list[list[Path]]:
+        """The groups of copies that have more than one label."""
+        mixed = self.copies[self.labels != self.labels[self.copies]].unique()
+        members = [(self.copies == group).nonzero().flatten() for group in mixed]
+        return [[self.files[index].path for index in group] for group in members]
+
+
+def unscaled(size: int) -> Preprocessing:
+    """For cutting photos to size before their statistics are known."""
+    return Preprocessing(size, (0, 0, 0), (1, 1, 1))
+
+
+def read_photos(
+    layout: Layout,
+    preprocessing: Preprocessing,
+    encode: Callable[[Tensor], Tensor] = lambda pixels: pixels,
+    progress: bool = True,
+) -> Photos:
+    """Read them a batch at a time. `encode` turns a uint8 batch into the rows to keep."""
+
+    def read(photo: Photo) -> tuple[Tensor, np.ndarray] | VislibError:
+        try:
+            picture = preprocessing.open(photo.path)
+        except VislibError as error:
+            return error
+        return preprocessing.pixels(picture), thumbnail(picture)
+
+    count = len(layout.photos)
+    files: list[Photo] = []
+    unreadable, values = {}, None
+    thumbnails = np.empty((count, THUMBNAIL_SIDE, THUMBNAIL_SIDE, 3), np.uint8)
+    bar = tqdm(None, "reading", count, leave=False, delay=1, mininterval=2, disable=not progress)
+    with bar, ThreadPoolExecutor(torch.get_num_threads()) as readers:
+        for start in range(0, count, BATCH_SIZE):
+            batch, pixels = layout.photos[start : start + BATCH_SIZE], []
+            for photo, result in zip(batch, readers.map(read, batch), strict=True):
+                if isinstance(result, VislibError):
+                    unreadable[photo] = str(result).removeprefix(f"{photo.path}: ")
+                else:
+                    pixels.append(result[0])
+                    thumbnails[len(files)] = result[1]
+                    files.append(photo)
+            if pixels:
+                rows = encode(torch.stack(pixels))
+                # One block, as thousands of small survivors would fragment the memory.
+                values = rows.new_empty(count, *rows.shape[1:]) if values is None else values
+                values[len(files) - len(rows) : len(files)] = rows
+            bar.update(len(batch))
+    if values is None:
+        photo, reason = next(iter(unreadable.items()))
+        raise VislibError(f"{layout.folder}: no photo could be read. {photo.path}: {reason}")
+
+    numbers = {name: number for number, name in enumerate(layout.classes)}
+    labels = torch.tensor([numbers[photo.label] for photo in files])
+    copies, near_copies = map(torch.from_numpy, find_duplicates(thumbnails[: len(files)]))
+    return Photos(layout, files, unreadable, values[: len(files)], labels, copies, near_copies)

@@ -1,0 +1,99 @@
+"""One HTML page, with its pictures inside it, on how far a folder's model can be trusted."""
+
+import base64
+import io
+from pathlib import Path
+from typing import Any
+
+import jinja2
+import matplotlib.pyplot as plt
+import torch
+from PIL import Image
+from torch import Tensor
+from torchvision.transforms.v2.functional import to_pil_image
+
+from vislib.errors import VislibError
+from vislib.evaluation import Evaluation
+from vislib.folders.division import Division
+from vislib.folders.layout import Photo
+from vislib.folders.photos import Photos, unscaled
+from vislib.gradcam import grad_cam, overlay
+from vislib.plots import plot_history, use_style
+from vislib.runs import Run
+from vislib.training import Epoch
+
+MOST_SHOWN, FEWEST_SHOWN = 12, 4
+LARGEST_MATRIX = 40  # classes; beyond that, a list of the commonest confusions reads better
+
+
+def make_report(run: Run, photos: Photos, division: Division, logits: Tensor) -> str:
+    """`logits` are the test photos'. Names are escaped by the template, so they stay text."""
+    test = division.masks()[2]
+    labels, layout = photos.labels[test], photos.layout
+    files = [photo for photo, chosen in zip(photos.files, test, strict=True) if chosen]
+    confusion = Evaluation(0, logits, labels).confusion
+    confused = [
+        (int(confusion[true, said]), run.classes[true], run.classes[said])
+        for true, said in confusion.nonzero().tolist()
+        if true != said
+    ]
+    template = Path(__file__).with_name("report.html").read_text(encoding="utf-8")
+    environment = jinja2.Environment(autoescape=True, undefined=jinja2.StrictUndefined)
+    environment.filters["percent"] = lambda share: "–" if share is None else f"{share:.1%}"
+    environment.filters["relative"] = layout.relative
+    return environment.from_string(template).render(
+        **run.metrics,
+        commonest=labels.bincount().max().item() / len(labels),
+        refitted=bool(run.metrics["backbone"]) and division.own_validation,
+        curves=_curves([Epoch(**epoch) for epoch in run.metrics["history"]]),
+        confusion=confusion.tolist() if len(run.classes) <= LARGEST_MATRIX else None,
+        confused=sorted(confused, reverse=True),
+        examples=_worst_answers(run, files, logits, labels),
+        conflicts=photos.conflicts(),
+        repeats=len(division.groups) - len(division.groups.unique()),
+        skipped=photos.skipped(),
+    )
+
+
+def _worst_answers(
+    run: Run, files: list[Photo], logits: Tensor, labels: Tensor
+) -> list[dict[str, Any]]:
+    """The most confident mistakes, and then the closest calls if there are few."""
+    confidences, answers = logits.softmax(dim=1).max(dim=1)
+    wrong = answers != labels
+    order = torch.where(wrong, -confidences, confidences).argsort()
+    examples = []
+    for index in order[: min(max(int(wrong.sum()), FEWEST_SHOWN), MOST_SHOWN)].tolist():
+        try:
+            picture = unscaled(224).open(files[index].path)
+        except VislibError:  # it was moved during training, which is no reason to lose the run
+            continue
+        inputs = run.preprocessing(run.preprocessing.pixels(picture)[None])
+        heat, shown = grad_cam(run.model, inputs, answers[[index]]), unscaled(224).pixels(picture)
+        heat = torch.nn.functional.interpolate(heat[None], 224, mode="bilinear")[0, 0]
+        examples.append(
+            {
+                "photo": files[index],
+                "answer": run.classes[answers[index]],
+                "confidence": confidences[index].item(),
+                "picture": _embed(to_pil_image(shown)),
+                "heat": _embed(overlay(shown, heat)),
+            }
+        )
+    return examples
+
+
+def _curves(history: list[Epoch]) -> str:
+    buffer = io.BytesIO()
+    with plt.rc_context():
+        use_style()
+        figure = plot_history(history)
+        figure.savefig(buffer, format="png", dpi=150)
+        plt.close(figure)
+    return "data:image/png;base64," + base64.b64encode(buffer.getvalue()).decode()
+
+
+def _embed(picture: Image.Image) -> str:
+    buffer = io.BytesIO()
+    picture.save(buffer, "JPEG", quality=85)
+    return "data:image/jpeg;base64," + base64.b64encode(buffer.getvalue()).decode()

@@ -1,0 +1,60 @@
+"""Score a folder's test photos, and say what might make that score misleading."""
+
+from typing import Any
+
+import torch
+from torch import Tensor
+
+from vislib.evaluation import Evaluation
+from vislib.folders.division import Division
+from vislib.folders.photos import Photos
+from vislib.splitting import accuracy_interval
+
+MANY_TEST_PHOTOS = 30
+
+
+def score_test(logits: Tensor, photos: Photos, division: Division) -> dict[str, Any]:
+    """The entries for `metrics.json`, given the test photos' logits."""
+    masks = division.masks()
+    labels, groups = photos.labels[masks[2]], division.groups[masks[2]]
+    result = Evaluation(torch.nn.functional.cross_entropy(logits, labels).item(), logits, labels)
+    right, confusion = result.predictions == labels, result.confusion
+
+    def score(which: Tensor) -> dict[str, Any]:
+        if not which.any():
+            return {"accuracy": None, "interval": None}
+        accuracy = right[which].sum().item() / which.sum().item()
+        # Copies of one photo are right or wrong together, so they add no certainty.
+        interval = accuracy_interval(accuracy, len(groups[which].unique()))
+        return {"accuracy": accuracy, "interval": interval}
+
+    by_class = {}
+    for label, name in enumerate(photos.layout.classes):
+        guesses = confusion[:, label].sum().item()
+        by_class[name] = score(labels == label) | {
+            "precision": confusion[label, label].item() / guesses if guesses else None,
+            "photos": [int((photos.labels[mask] == label).sum()) for mask in masks],
+        }
+
+    notes = list(division.notes)
+    leaked = torch.isin(groups, division.groups[~masks[2]])
+    if leaked.any():
+        note = (
+            f"In the folder's own split, {leaked.sum()} of {len(labels)} test photos have a copy "
+        )
+        note += "or near copy outside the test, which flatters the score."
+        if not leaked.all():
+            note += f" On the others it is {score(~leaked)['accuracy']:.1%}."
+        notes.append(note)
+    if conflicts := photos.conflicts():
+        notes.append(f"Photos with more than one label: {len(conflicts)}. The report lists them.")
+    if len(groups.unique()) < MANY_TEST_PHOTOS:
+        notes.append(f"The score is rough, as there are only {len(labels)} test photos.")
+    overall = score(torch.ones_like(right))
+    return {
+        "test_accuracy": overall["accuracy"],
+        "test_interval": overall["interval"],
+        "test_photos": len(labels),
+        "by_class": by_class,
+        "notes": notes,
+    }

@@ -1,0 +1,73 @@
+"""The folder that a training command writes to. It never overwrites another run."""
+
+import sys
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from torch.utils.tensorboard import SummaryWriter
+
+from vislib.errors import VislibError
+from vislib.files import PathLike, write_whole
+from vislib.logs import log_epoch
+from vislib.runs import Run, save_run, to_json
+from vislib.training import Epoch
+
+WRITTEN = (
+    "model.safetensors", "metrics.json", "checkpoint.safetensors", "tensorboard",
+    "report.html", "photos.json",
+)  # fmt: skip
+
+
+class OutputFolder:
+    """Accepts a new folder, or one that holds an unfinished run with the same `settings`."""
+
+    def __init__(self, path: PathLike, **settings: object) -> None:
+        self.path = Path(path)
+        self.marker, self.identity = self.path / "unfinished.json", to_json(settings)
+        self._refuse_other_runs()
+
+    def begin(self) -> None:
+        self._refuse_other_runs()  # again, since a download can take an hour
+        write_whole(self.marker, self.identity)
+
+    def checkpoint(self, fingerprint: str = "") -> Path:
+        """Where to checkpoint. Data with another `fingerprint` starts anew in another file."""
+        path = self.path / f"checkpoint{fingerprint and '-' + fingerprint}.safetensors"
+        if path.exists():
+            print(f"Resuming from {path}", file=sys.stderr)
+        return path
+
+    @contextmanager
+    def logging(self, show: Callable[[Epoch], None]) -> Iterator[Callable[[Epoch], None]]:
+        """Gives a function that shows an epoch, and logs it for TensorBoard."""
+        # A resumed run logs its early epochs again, so the old copies are purged.
+        with SummaryWriter(str(self.path / "tensorboard"), purge_step=0) as writer:
+
+            def report(epoch: Epoch) -> None:
+                show(epoch)
+                log_epoch(writer, epoch)
+
+            yield report
+
+    def finish(self, run: Run) -> None:
+        save_run(run, self.path)
+        for pattern in ("checkpoint.safetensors", f"checkpoint-{'[0-9a-f]' * 16}.safetensors"):
+            for checkpoint in self.path.glob(pattern):
+                checkpoint.unlink()
+        self.marker.unlink()
+
+    def _refuse_other_runs(self) -> None:
+        advice = "Choose another folder, or delete that one."
+        if self.path.is_file():
+            raise VislibError(f"{self.path} is a file. Name a folder to save the run in.")
+        if (self.path / "run.json").exists():
+            raise VislibError(f"{self.path} already holds a finished run. {advice}")
+        if self.marker.exists():
+            if self.marker.read_bytes() != self.identity:
+                other = " ".join(self.marker.read_text(errors="replace").split())
+                raise VislibError(f"{self.path} holds another, unfinished run: {other}. {advice}")
+            return
+        for name in WRITTEN:
+            if (self.path / name).exists():
+                raise VislibError(f"{self.path / name} is not from this run. {advice}")
