@@ -6,11 +6,14 @@ import pytest
 
 from vislib.downloads.cifar10 import has_cifar10
 from vislib.downloads.mnist import has_mnist
+from vislib.downloads.weather import ARCHIVE, has_weather
 from vislib.files import data_folder
 
 collect_ignore_glob = ["_build", "book/*.py", "book/runs"]
-REAL_DATA = os.environ.get("VISLIB_PRACTICE") != "1" and all(
-    has(data_folder()) for has in (has_cifar10, has_mnist)
+REAL_DATA = (
+    os.environ.get("VISLIB_PRACTICE") != "1"
+    and all(has(data_folder()) for has in (has_cifar10, has_mnist))
+    and (has_weather(data_folder()) or (data_folder() / ARCHIVE.name).exists())
 )
 
 
@@ -23,6 +26,7 @@ def pytest_configure(config):
     # Should anything try the internet, it meets a closed port on this machine instead.
     for name in ("http_proxy", "https_proxy", "HTTP_PROXY", "HTTPS_PROXY"):
         os.environ[name] = "http://127.0.0.1:9"
+    os.environ["HF_HUB_OFFLINE"] = "1"  # pretrained weights are used only if already fetched
     os.environ["no_proxy"] = os.environ["NO_PROXY"] = "127.0.0.1,localhost"
 
 
@@ -44,9 +48,20 @@ def pytest_collection_modifyitems(items):
 @pytest.fixture
 def real_data():
     if not REAL_DATA:
-        pytest.skip("needs the real data: run `vislib data cifar10` and `vislib data mnist`")
+        pytest.skip("needs the real data: run `vislib data` for cifar10, mnist and weather")
 
 
 @pytest.fixture
 def practice(monkeypatch):
     monkeypatch.setenv("VISLIB_PRACTICE", "1")
+
+
+@pytest.fixture
+def random_backbones(monkeypatch):
+    """timm builds what is asked for, but leaves its weights random."""
+    import timm
+
+    build = timm.create_model
+    monkeypatch.setattr(
+        timm, "create_model", lambda name, **options: build(name, **options | {"pretrained": False})
+    )

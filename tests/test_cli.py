@@ -23,11 +23,12 @@ def contents(folder):
 
 
 @pytest.mark.parametrize("name", RECIPES)
-def test_every_recipe_is_listed_and_learns(name, capsys):
+def test_every_recipe_is_listed_and_learns(name, capsys, random_backbones):
     assert main(["train", "--list"]) == 0
     assert name in capsys.readouterr().out
     recipe = replace(RECIPES[name], epochs=3, batch_size=50, sizes=())
-    splits = Splits(*(split.subset(slice(200)) for split in recipe.load()))
+    chosen = slice(None, None, 4) if recipe.data == "weather" else slice(200)
+    splits = Splits(*(split.subset(chosen) for split in recipe.load()))
     history = train_recipe(recipe, splits).metrics["history"]
     assert history[-1]["loss"] < history[0]["loss"]
 
@@ -109,3 +110,20 @@ def test_help_does_not_import_torch():
     command = [sys.executable, "-X", "importtime", "-m", "vislib", "--help"]
     result = subprocess.run(command, capture_output=True, text=True, check=True)
     assert "predict" in result.stdout and "torch" not in result.stderr
+
+
+def test_predict_takes_folders_and_files_together(tmp_path, capsys):
+    names = [f"album/{number:02}.png" for number in range(20)] + ["album/deep/x.JPG", "one.png"]
+    for name in [*names, "album/.hidden/x.png"]:
+        (tmp_path / name).parent.mkdir(exist_ok=True)
+        Image.new("RGB", (40, 30), "teal").save(tmp_path / name, "PNG")
+    (tmp_path / "album/notes.txt").write_text("mine")
+    (tmp_path / "empty").mkdir()
+    command = ["predict", str(PRETRAINED_CIFAR10), "--json"]
+    assert main([*command, str(tmp_path / "album"), str(tmp_path / "one.png")]) == 0
+    answers = json.loads(capsys.readouterr().out)
+    assert [answer["path"] for answer in answers] == [str(tmp_path / name) for name in names]
+
+    assert main([*command, str(tmp_path / "empty"), str(tmp_path / "one.png")]) == 1
+    printed = capsys.readouterr()
+    assert len(json.loads(printed.out)) == 1 and "empty: there are no photos" in printed.err

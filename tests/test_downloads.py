@@ -8,15 +8,20 @@ import ssl
 import subprocess
 import tarfile
 import threading
+import zipfile
 from contextlib import contextmanager
+from dataclasses import replace
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from pathlib import Path
 
 import pytest
+from torchvision.datasets import ImageFolder
 
 from vislib import VislibError, cli
 from vislib.datasets import load_cifar10
-from vislib.downloads import cifar10, fetch, mnist
+from vislib.downloads import cifar10, fetch, mnist, weather
 from vislib.downloads.fetch import RemoteFile
+from vislib.files import data_folder
 
 BATCH = "cifar-10-batches-py/data_batch_1"
 
@@ -173,3 +178,64 @@ def test_mnist_is_downloaded_unpacked_and_repaired(server, folder, monkeypatch):
     mnist.download_mnist(folder)
     assert (folder / "MNIST/raw/digits").read_bytes() == content
     assert server.asked == ["outage", "good"]
+
+
+def zip_of(members):
+    buffer = io.BytesIO()
+    with zipfile.ZipFile(buffer, "w") as archive:
+        for name, content in members.items():
+            archive.writestr(name, content)
+    return buffer.getvalue()
+
+
+SKIES = {f"dataset2/{kind}{n}.jpg": f"{kind}{n}" for kind in weather.CLASSES for n in range(200)}
+ODD = {"dataset2/rain900.jpeg": "a", "../shine900.jpg": "b", "__MACOSX/dataset2/._rain1.jpg": "c"}
+
+
+@pytest.fixture
+def weather_from(server, folder, monkeypatch):
+    monkeypatch.setenv("VISLIB_DATA", str(folder))
+    remote = replace(weather.ARCHIVE, addresses=(f"{server.address}/good",))
+    monkeypatch.setattr(weather, "ARCHIVE", remote)
+    return lambda content: monkeypatch.setitem(globals(), "ARCHIVE", content)
+
+
+@pytest.mark.parametrize("wrapped", [False, True])
+def test_weather_is_sorted_into_classes_and_repaired(
+    weather_from, server, folder, tmp_path, wrapped
+):
+    archive = zip_of(SKIES | ODD)
+    weather_from(zip_of({"Multi-class/dataset2.zip": archive}) if wrapped else archive)
+    assert cli.main(["data", "weather"]) == 0
+    found = ImageFolder(folder / "weather")
+    assert found.classes == list(weather.CLASSES) and len(found) == 802
+    assert all(Path(path).name.startswith(found.classes[label]) for path, label in found.samples)
+    assert list(tmp_path.iterdir()) == [folder]
+
+    (folder / "weather/rain/rain7.jpg").write_text("r")
+    weather.download_weather(folder)
+    assert (folder / "weather/rain/rain7.jpg").read_text() == "rain7" and server.asked == ["good"]
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        b"<html>Back soon</html>",
+        zip_of(SKIES)[:20_000],
+        zip_of(SKIES).replace(b".jpgrain150", b".jpgrain151"),
+        zip_of(dict(list(SKIES.items())[:700])),
+    ],
+    ids=["outage", "cut", "damaged", "incomplete"],
+)
+def test_a_bad_weather_archive_is_not_kept(weather_from, folder, content):
+    weather_from(content)
+    with pytest.raises(VislibError, match="Could not download dataset2.zip"):
+        weather.download_weather(folder)
+    assert not list(folder.iterdir())
+
+
+def test_no_real_weather_photo_is_lost_or_changed(real_data):
+    with zipfile.ZipFile(data_folder() / "dataset2.zip") as archive:
+        wanted = {Path(name).name: archive.read(name) for name in archive.namelist() if "." in name}
+    found = ImageFolder(weather.download_weather(data_folder()))
+    assert {Path(path).name: Path(path).read_bytes() for path, _ in found.samples} == wanted

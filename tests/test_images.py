@@ -149,3 +149,15 @@ def test_a_fifty_megapixel_photo_can_be_decoded_small(tmp_path):
     small = load_image(tmp_path / "large.jpg", at_least=128)
     assert small.size == (765, 1020)
     assert small.info["full_size"] == load_image(tmp_path / "large.jpg").size == (6120, 8160)
+
+
+@pytest.mark.parametrize("orientation", [1, 6])
+def test_a_heic_preview_stands_in_for_the_photo_only_when_it_is_large_enough(tmp_path, orientation):
+    path, exif = tmp_path / "phone.heic", Image.Exif()
+    exif[0x0112] = orientation
+    photo = Image.linear_gradient("L").resize((1200, 900)).convert("RGB")
+    photo.save(path, exif=exif.tobytes(), thumbnails=[400])
+    full, quick = load_image(path), load_image(path, at_least=224)
+    assert min(quick.size) >= 224 and quick.info["full_size"] == full.size
+    assert np.abs(np.asarray(quick, float) - np.asarray(full.resize(quick.size))).mean() < 3
+    assert load_image(path, at_least=500).size == full.size

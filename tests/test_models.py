@@ -7,6 +7,7 @@ from vislib.models import FastNet, mlp, mnist_cnn, mnist_linear, resnet, seven_c
 from vislib.models.inspection import count_flops, count_parameters, layer_table
 from vislib.models.resnet import BasicBlock
 from vislib.models.views import MirrorAverage
+from vislib.models.weather import small_cnn, weight_norm_cnn
 from vislib.muon import Muon, orthogonalise
 
 
@@ -80,3 +81,11 @@ def test_muon_is_nesterov_sgd_for_all_but_filters():
         weight.sin().sum().backward()
         optimizer.step()
     torch.testing.assert_close(ours, theirs)
+
+
+def test_the_weather_networks_match_sums_by_hand():
+    kernels = 25 * (3 * 12 + 12 * 12 + 12 * 24 + 24 * 24)
+    # Each channel also has a length, a bias, and batch norm's two; each class a length and a bias.
+    assert count_parameters(weight_norm_cnn()) == kernels + 4 * 72 + (24 * 50 * 50 + 2) * 4
+    kernels = 9 * (3 * 16 + 16 * 32 + 32 * 64 + 64 * 128)
+    assert count_parameters(small_cnn()) == kernels + 2 * 240 + 129 * 4

@@ -4,6 +4,7 @@ import json
 from pathlib import Path
 
 import pytest
+import torch
 from PIL import Image
 
 from vislib.models import ARCHITECTURES
@@ -25,3 +26,23 @@ def test_released_architectures_keep_their_names_and_shapes():
     for name, shapes in json.loads((RELEASED / "1-shapes.json").read_text()).items():
         state = ARCHITECTURES[name]().state_dict()
         assert {key: list(values.shape) for key, values in state.items()} == shapes
+
+
+def answer_with_patterned_weights(name, arguments):
+    """These models are too large to keep, so their weights follow from their names."""
+    model = ARCHITECTURES[name](classes=3, **arguments).eval()
+    for key, values in model.state_dict().items():
+        if values.is_floating_point() and not key.endswith("running_var"):
+            pattern = torch.sin(
+                1.7 * torch.arange(values.numel()).double() ** 1.1 + sum(key.encode())
+            )
+            spread = (2 / values[0].numel()) ** 0.5 if values.ndim > 1 else 0.5
+            values.copy_(spread * pattern.view(values.shape))
+    inputs = torch.sin(torch.arange(3 * 224 * 224).double() ** 0.6).float().view(1, 3, 224, 224)
+    return model(inputs)[0].tolist()
+
+
+@pytest.mark.parametrize("case", json.loads((RELEASED / "1-patterned.json").read_text()))
+def test_large_released_architectures_compute_what_they_did(case):
+    answer = answer_with_patterned_weights(case["architecture"], case["arguments"])
+    assert answer == pytest.approx(case["logits"], abs=2e-3)

@@ -162,5 +162,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
         print(f"vislib: {error}", file=sys.stderr)
         return 1
     except KeyboardInterrupt:
-        print("vislib: stopped. Run the same command to carry on.", file=sys.stderr)
+        print(
+            "vislib: stopped. The same command resumes, if there is a checkpoint.", file=sys.stderr
+        )
         return 130

@@ -25,7 +25,6 @@ from vislib.preprocessing import Preprocessing
 from vislib.recipes import Recipe
 from vislib.runs import Run
 from vislib.schedules import make_schedule
-from vislib.splitting import class_weights
 from vislib.training import Epoch, fit, seed_everything
 
 
@@ -58,10 +57,7 @@ def train_recipe(
         shuffle=True, flip=recipe.flip, augment=recipe.augment, sizes=recipe.sizes,
     )  # fmt: skip
     optimizer = recipe.optimizer(model.to(device))
-    weights = class_weights(batches.labels, len(classes)) if recipe.balanced else None
-    cross_entropy = partial(
-        functional.cross_entropy, weight=weights, label_smoothing=recipe.label_smoothing
-    )
+    cross_entropy = partial(functional.cross_entropy, label_smoothing=recipe.label_smoothing)
     history = []
     for epoch in fit(
         model,

@@ -110,10 +110,13 @@ def _shaded_cells(
         axes.text(column, row, f"{value:zg}", color=ink, ha="center", va="center", fontsize=8)
 
 
-def plot_history(histories: Sequence[Epoch] | Mapping[str, Sequence[Epoch]]) -> Figure:
+def plot_history(
+    histories: Sequence[Epoch] | Mapping[str, Sequence[Epoch]], figure: Figure | None = None
+) -> Figure:
     """Loss and accuracy by epoch, for one run or for several named ones."""
     named = histories if isinstance(histories, Mapping) else {"": histories}
-    figure, (left, right) = plt.subplots(1, 2, figsize=(8, 3.2))
+    figure = figure or plt.figure(figsize=(8, 3.2))
+    left, right = figure.subplots(1, 2)
     for index, (name, history) in enumerate(named.items()):
         epochs = [epoch.number for epoch in history]
         for split, prefix, dashes in [("training", "", "--"), ("validation", "validation_", "-")]:

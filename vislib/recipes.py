@@ -36,7 +36,6 @@ class Recipe:
     sizes: tuple[int, ...] = ()  # smaller pictures for the first epochs
     label_smoothing: float = 0.0
     loss_function: LossFunction | None = None  # in place of cross-entropy
-    balanced: bool = False  # weight the loss so that every class counts equally
     mirror: bool = False  # score the average over each picture and its mirror image
 
 
@@ -180,7 +179,6 @@ _RECIPES = [
         load=partial(load_weather, size=SMALL_CNN_SIZE),
         data="weather",
         augment=partial(random_shift, pixels=8),
-        balanced=True,
         mirror=True,
     ),
     Recipe(

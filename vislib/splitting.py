@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 import torch
 from torch import Tensor
+from torch.nn import functional
 
 
 def deal(labels: Tensor, groups: Tensor, shares: Sequence[float], seed: int = 0) -> Tensor:
@@ -15,21 +16,37 @@ def deal(labels: Tensor, groups: Tensor, shares: Sequence[float], seed: int = 0)
     members: dict[int, list[int]] = {}
     for picture, group in enumerate(groups.tolist()):
         members.setdefault(group, []).append(picture)
-    hands = list(members.values())
-    parts = torch.empty_like(labels)
-    dealt = torch.zeros(int(labels.max()) + 1, len(shares))
-    for index in torch.randperm(len(hands), generator=torch.Generator().manual_seed(seed)):
-        hand = hands[index]
+    in_order = list(members.values())
+    order = torch.randperm(len(in_order), generator=torch.Generator().manual_seed(seed))
+    wanted, class_sizes = torch.tensor(shares) / sum(shares), labels.bincount()
+
+    def bulk(hand: list[int]) -> int:
+        """The size of a group that would swamp the smallest part, such as a burst; otherwise 0."""
+        return len(hand) if len(hand) > wanted.min() * class_sizes[labels[hand[0]]] else 0
+
+    hands = sorted((in_order[index] for index in order), key=bulk, reverse=True)
+    hands_left = labels[[hand[0] for hand in hands]].bincount()
+    parts, dealt = torch.empty_like(labels), torch.zeros(len(class_sizes), len(shares))
+    for hand in hands:
         label = labels[hand[0]]
-        part = (dealt[label] / torch.tensor(shares)).argmin()
+        can_spare = hands_left[label] > (dealt[label] == 0).sum()  # no part may end up empty
+        part = ((dealt[label] + can_spare * bulk(hand)) / torch.tensor(shares)).argmin()
         parts[hand] = part
         dealt[label, part] += len(hand)
+        hands_left[label] -= 1
     return parts
 
 
 def class_weights(labels: Tensor, classes: int) -> Tensor:
-    """Weights for a loss, by which a class of 20 pictures counts as much as one of 2,000."""
+    """Weights that average 1, by which a class of 20 pictures counts as much as one of 2,000."""
     return len(labels) / classes / labels.bincount(minlength=classes).clamp(min=1)
+
+
+def weighted_loss(logits: Tensor, labels: Tensor, weights: Tensor) -> Tensor:
+    """PyTorch's own mean divides by the batch's weights, which undoes them for a rare class."""
+    return functional.cross_entropy(
+        logits, labels, weights.to(logits.device), reduction="none"
+    ).mean()
 
 
 def accuracy_interval(accuracy: float, pictures: int) -> tuple[float, float]:

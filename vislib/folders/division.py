@@ -29,7 +29,7 @@ def divide(photos: Photos, seed: int = 0) -> Division:
     given = [photo.split or "train" for photo in photos.files]
     parts = torch.tensor([SPLITS.index(split) for split in given])
     learning = parts == 0
-    groups, notes = _choose_groups(photos, learning)
+    groups, notes = _choose_groups(photos, learning), []
 
     shares: tuple[float, ...] = SHARES
     if "validation" in given and "test" not in given:
@@ -39,7 +39,7 @@ def divide(photos: Photos, seed: int = 0) -> Division:
     if (parts == 2).any():
         shares = (1,) if (parts == 1).any() else (0.85, 0.15)
 
-    fewest = FEWEST if shares == SHARES else 3
+    fewest = photos.layout.fewest()
     for label, name in enumerate(photos.layout.classes):
         found = _count_groups(groups[learning], photos.labels[learning], label)
         if found < fewest:
@@ -71,25 +71,20 @@ def list_photos(photos: Photos, division: Division) -> list[dict[str, object]]:
     ]
 
 
-def _choose_groups(photos: Photos, learning: Tensor) -> tuple[Tensor, list[str]]:
+def _choose_groups(photos: Photos, learning: Tensor) -> Tensor:
     """Near copies stay together, unless they are so many that the class could not be split.
 
     That happens with a fixed camera, or plain drawings. Then only true copies stay together.
     """
-    count, labels = len(photos.files), photos.labels[photos.copies]
-    groups, notes = photos.near_copies + count * (labels + 1), []
-    for label, name in enumerate(photos.layout.classes):
+    groups, labels = photos.lookalikes(), photos.labels[photos.copies]
+    for label in range(len(photos.layout.classes)):
         members = learning & (labels == label)
         originals = groups[photos.copies[members].unique()]
         sizes = originals.unique(return_counts=True)[1].tolist()
         too_few = len(sizes) < FEWEST and len(sizes) < len(originals)
         if too_few or max(sizes, default=0) > max(10, len(originals) / 2):
-            groups[labels == label] = photos.copies[labels == label]
-            notes.append(
-                f"Many photos of {name!r} are nearly alike, so lookalikes are on both sides of the "
-                "split. Expect a lower accuracy on photos from another place or day."
-            )
-    return groups, notes
+            groups[members] = photos.copies[members]
+    return groups
 
 
 def _count_groups(groups: Tensor, labels: Tensor, label: int) -> int:

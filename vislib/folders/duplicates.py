@@ -5,6 +5,7 @@ mirrored or brightened, or is the next shot of a burst. Both are judged on thumb
 """
 
 from collections.abc import Iterator
+from hashlib import sha256
 from typing import NamedTuple
 
 import cv2
@@ -16,6 +17,7 @@ THUMBNAIL_SIDE = 40
 CANDIDATES = 3  # how many lookalikes of each photo get a close look
 COPY_DIFFERENCE = 20  # the most that saving again changes any patch, out of 255
 COPY_LIKENESS = 0.9
+MOST_VERSIONS = 10  # more are frames from a fixed camera, whose small differences may matter
 NEAR_LIKENESS = 0.55  # in the weather photos, unrelated pairs stay below 0.5
 
 
@@ -33,7 +35,15 @@ def thumbnail(picture: Image.Image) -> np.ndarray:
 
 def find_duplicates(thumbnails: np.ndarray) -> Duplicates:
     copies, near_copies = np.arange(len(thumbnails)), DisjointSet(range(len(thumbnails)))
+    firsts: dict[bytes, int] = {}
+    identical = np.array(
+        [firsts.setdefault(sha256(one).digest(), n) for n, one in enumerate(thumbnails)]
+    )
     for photo, distances in enumerate(_distances_to_earlier(thumbnails)):
+        if identical[photo] < photo:
+            copies[photo] = copies[identical[photo]]
+            near_copies.merge(photo, int(identical[photo]))
+            continue
         # Originals stand for their copies, which could otherwise crowd out every other candidate.
         originals = np.flatnonzero(copies[:photo] == np.arange(photo))
         closest = distances[:, originals].min(axis=0)
@@ -50,7 +60,8 @@ def find_duplicates(thumbnails: np.ndarray) -> Duplicates:
     groups = np.empty_like(copies)
     for members in near_copies.subsets():
         groups[list(members)] = min(members)
-    return Duplicates(copies, groups)
+    versions = np.bincount(copies[np.unique(identical)], minlength=len(copies))
+    return Duplicates(np.where(versions[copies] > MOST_VERSIONS, identical, copies), groups)
 
 
 def is_copy(first: np.ndarray, second: np.ndarray) -> bool:
@@ -58,9 +69,7 @@ def is_copy(first: np.ndarray, second: np.ndarray) -> bool:
     if difference > COPY_DIFFERENCE:
         return False
     # Two pages of text are also close in every patch, but their details do not vary together.
-    return np.array_equal(first, second) or (
-        _likeness(*(_detail(_grey(_shrink(one, 20))) for one in (first, second))) > COPY_LIKENESS
-    )
+    return _likeness(*(_detail(_grey(_shrink(one, 20))) for one in (first, second))) > COPY_LIKENESS
 
 
 def likeness_once_aligned(first: np.ndarray, second: np.ndarray) -> float:

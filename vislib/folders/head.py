@@ -7,11 +7,10 @@ from functools import partial
 
 import torch
 from torch import Tensor, nn
-from torch.nn import functional
 
 from vislib.calibration import apply_temperature, cautious_loss, fit_temperature
 from vislib.schedules import make_schedule
-from vislib.splitting import class_weights
+from vislib.splitting import class_weights, weighted_loss
 from vislib.training import Epoch, fit
 
 EPOCHS, STEPS_AN_EPOCH = 20, 10
@@ -45,11 +44,12 @@ def train_linear(
     batches = [(features[order[i::steps]], labels[order[i::steps]]) for i in range(steps)]
 
     optimizer = torch.optim.Adam([layer.weight], lr=0.003, weight_decay=decay)
-    optimizer.add_param_group({"params": [layer.bias], "weight_decay": 0})
+    # Hundreds of weights move the logits together. The bias is alone, and needs larger steps.
+    optimizer.add_param_group({"params": [layer.bias], "lr": 0.1, "weight_decay": 0})
     history = fit(
         layer, batches, optimizer, EPOCHS,
         validation=[validation] if validation else None,
-        loss_function=partial(functional.cross_entropy, weight=class_weights(labels, classes)),
+        loss_function=partial(weighted_loss, weights=class_weights(labels, classes)),
         schedule=make_schedule("one-cycle", optimizer, EPOCHS * steps),
         seed=seed, device="cpu", precision=torch.float32, progress=False,
     )  # fmt: skip

@@ -1,6 +1,8 @@
 """Work out, from names alone, which class and which split each photo of a folder belongs to."""
 
+import re
 import unicodedata
+from collections import Counter
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import NamedTuple
@@ -17,6 +19,7 @@ SPLIT_NAMES = {
     "val": "validation", "valid": "validation", "validation": "validation",
     "test": "test", "testing": "test",
 }  # fmt: skip
+UNLABELLED = ("unknown", "unlabelled", "unlabeled", "images")
 EXPECTED = f"""\
 Give it a folder for each of two or more classes, with at least {FEWEST} different photos in each:
     photos/cats/a.jpg ...    or    photos/train/cats/a.jpg ...
@@ -35,6 +38,11 @@ class Layout:
     classes: list[str] = field(default_factory=list)
     photos: list[Photo] = field(default_factory=list)
     skipped: dict[Path, str] = field(default_factory=dict)  # with the reason
+
+    def fewest(self) -> int:
+        """How many different photos a class needs, besides any that the user has held out."""
+        held_out = any(photo.split in ("validation", "test") for photo in self.photos)
+        return 3 if held_out else FEWEST
 
     def relative(self, path: Path) -> str:
         return path.relative_to(self.folder).as_posix()
@@ -74,9 +82,11 @@ def find_layout(folder: PathLike) -> Layout:
         else:
             layout.photos.append(Photo(path, _class_name(owner), class_folders[owner]))
 
-    filled = {photo.label for photo in layout.photos if photo.split in (None, "train")}
-    if empty := [name for name in layout.classes if name not in filled]:
-        raise layout.refuse(f"the class {empty[0]!r} has no photos")
+    counts = Counter(photo.label for photo in layout.photos if photo.split in (None, "train"))
+    fewest = layout.fewest()
+    if small := [name for name in layout.classes if counts[name] < fewest]:
+        listed = ", ".join(f"{name!r} has {counts[name]}" for name in small)
+        raise layout.refuse(f"too few photos to train on: {listed}")
     return layout
 
 
@@ -85,24 +95,33 @@ def _find_class_folders(layout: Layout) -> dict[Path, str | None]:
     inside = _subfolders(layout.folder)
     while len(inside) == 1 and _subfolders(inside[0]):  # a wrapping folder, as a zip leaves
         inside = _subfolders(inside[0])
-    splits = {
-        path: SPLIT_NAMES[name] for path in inside if (name := path.name.lower()) in SPLIT_NAMES
-    }
+    splits = {path: split for path in inside if (split := _split_named_in(path.name))}
+    training = [path for path, split in splits.items() if split == "train"]
+    if 0 < len(training) < len(splits) and (_subfolders(training[0]) or len(splits) == len(inside)):
+        return {folder: split for path, split in splits.items() for folder in _classes_in(path)}
 
-    if set(splits.values()) <= {"train"}:  # beside `bus` and `car`, `train` is a class
-        for path in splits:
-            if len(_subfolders(path)) > 1:
-                raise layout.refuse(f"{path} may be a class or a split. Rename it, or train on it")
-        return dict.fromkeys(inside)
-    if "train" not in splits.values():
-        raise layout.refuse(
-            f"{next(iter(splits))} looks like a split, but there is no train folder"
-        )
-    return {
-        folder: split
-        for path, split in splits.items()
-        for folder in _subfolders(path / path.name if (path / path.name).is_dir() else path)
-    }
+    for path in splits:
+        # `train` may stand beside `bus`, and `valid` beside `invalid`.
+        if len(_subfolders(path)) > 1 or path.name.lower() in ("val", "validation", "test"):
+            raise layout.refuse(
+                f"{path} may be a class or a split. If it is a class, rename it. A split needs a "
+                "train folder and a val or test folder beside each other"
+            )
+    return dict.fromkeys(inside)
+
+
+def _split_named_in(name: str) -> str | None:
+    """Also in a longer name, such as `training_set`."""
+    words = re.findall(r"[a-z]+", name.lower())
+    return next((SPLIT_NAMES[word] for word in words if word in SPLIT_NAMES), None)
+
+
+def _classes_in(split: Path) -> list[Path]:
+    inside = _subfolders(split)
+    if [path.name for path in inside] == [split.name]:  # wrapped by a zip of its own
+        inside = _subfolders(inside[0])
+    # `ImageFolder` makes people put unlabelled photos in a folder too.
+    return [] if len(inside) == 1 and inside[0].name.lower() in UNLABELLED else inside
 
 
 def _subfolders(folder: Path) -> list[Path]:

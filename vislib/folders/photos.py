@@ -35,6 +35,10 @@ class Photos:
             photo.path: reason for photo, reason in self.unreadable.items()
         } | self.layout.skipped
 
+    def lookalikes(self) -> Tensor:
+        """Group numbers that join copies, and near copies of the same class."""
+        return self.near_copies + len(self.files) * (self.labels[self.copies] + 1)
+
     def conflicts(self) -> list[list[Path]]:
         """The groups of copies that have more than one label."""
         mixed = self.copies[self.labels != self.labels[self.copies]].unique()

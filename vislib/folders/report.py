@@ -6,8 +6,8 @@ from pathlib import Path
 from typing import Any
 
 import jinja2
-import matplotlib.pyplot as plt
 import torch
+from matplotlib.figure import Figure
 from PIL import Image
 from torch import Tensor
 from torchvision.transforms.v2.functional import to_pil_image
@@ -18,7 +18,7 @@ from vislib.folders.division import Division
 from vislib.folders.layout import Photo
 from vislib.folders.photos import Photos, unscaled
 from vislib.gradcam import grad_cam, overlay
-from vislib.plots import plot_history, use_style
+from vislib.plots import plot_history
 from vislib.runs import Run
 from vislib.training import Epoch
 
@@ -85,11 +85,8 @@ def _worst_answers(
 
 def _curves(history: list[Epoch]) -> str:
     buffer = io.BytesIO()
-    with plt.rc_context():
-        use_style()
-        figure = plot_history(history)
-        figure.savefig(buffer, format="png", dpi=150)
-        plt.close(figure)
+    figure = Figure(figsize=(8, 3.2), layout="constrained")  # without pyplot, so with no window
+    plot_history(history, figure).savefig(buffer, format="png", dpi=150)
     return "data:image/png;base64," + base64.b64encode(buffer.getvalue()).decode()
 
 

@@ -37,19 +37,17 @@ def score_test(logits: Tensor, photos: Photos, division: Division) -> dict[str, 
         }
 
     notes = list(division.notes)
-    leaked = torch.isin(groups, division.groups[~masks[2]])
+    leaked = torch.isin(photos.lookalikes()[masks[2]], photos.lookalikes()[~masks[2]])
     if leaked.any():
-        note = (
-            f"In the folder's own split, {leaked.sum()} of {len(labels)} test photos have a copy "
-        )
-        note += "or near copy outside the test, which flatters the score."
+        note = f"{leaked.sum()} of {len(labels)} test photos are copies of training or validation "
+        note += "photos, or nearly alike, so expect less on photos from another place or day."
         if not leaked.all():
-            note += f" On the others it is {score(~leaked)['accuracy']:.1%}."
+            note += f" On the others, the score is {score(~leaked)['accuracy']:.1%}."
         notes.append(note)
     if conflicts := photos.conflicts():
         notes.append(f"Photos with more than one label: {len(conflicts)}. The report lists them.")
-    if len(groups.unique()) < MANY_TEST_PHOTOS:
-        notes.append(f"The score is rough, as there are only {len(labels)} test photos.")
+    if (different := len(groups.unique())) < MANY_TEST_PHOTOS:
+        notes.append(f"The score is rough, as the test has only {different} different photos.")
     overall = score(torch.ones_like(right))
     return {
         "test_accuracy": overall["accuracy"],

@@ -5,7 +5,9 @@ import sys
 import time
 from collections.abc import Callable
 from dataclasses import asdict, replace
+from functools import partial
 from pathlib import Path
+from textwrap import shorten
 
 import torch
 from torch import Tensor
@@ -29,7 +31,7 @@ from vislib.models.views import MirrorAverage
 from vislib.outputs import OutputFolder
 from vislib.recipes import RECIPES, SMALL_CNN_SIZE
 from vislib.runs import Run, to_json
-from vislib.splitting import class_weights
+from vislib.splitting import class_weights, weighted_loss
 
 
 def train_folder(
@@ -56,7 +58,7 @@ def train_folder(
         if progress:
             print(message, file=sys.stderr)
 
-    say(f"Found {len(layout.photos):,} photos in {len(layout.classes)} classes.")
+    say(f"Found {len(layout.photos):,} photos of {shorten(', '.join(layout.classes), 200)}")
     model = None
     if backbone is not None:
         model = FrozenBackbone(len(layout.classes), backbone, pretrained=True)
@@ -144,15 +146,24 @@ def _from_scratch(
     report: Callable[[object], None],
 ) -> Run:
     splits = split_pixels(photos, division)
-    recipe = RECIPES["weather-small"]
-    # A large folder takes enough steps in fewer epochs.
-    epochs = round(recipe.epochs * min(1, 1000 / len(splits.train)) ** 0.5)
+    recipe, weights = (
+        RECIPES["weather-small"],
+        class_weights(splits.train.labels, len(splits.train.classes)),
+    )
+    recipe = replace(
+        recipe,
+        # A large folder takes enough steps in fewer epochs.
+        epochs=round(recipe.epochs * min(1, 1000 / len(splits.train)) ** 0.5),
+        loss_function=partial(weighted_loss, weights=weights),
+        flip=False,  # left and right may be what tells the classes apart
+        mirror=False,
+    )
     digest = hashlib.sha256(to_json(photos.layout.classes))
     for values in (photos.values, photos.labels, division.parts):
         digest.update(values.numpy().data)
     with output.logging(report) as log:
         run = train_recipe(
-            replace(recipe, epochs=epochs), splits._replace(test=splits.test.subset(slice(0))),
+            recipe, splits._replace(test=splits.test.subset(slice(0))),
             seed, precision, output.checkpoint(digest.hexdigest()[:16]), log,
         )  # fmt: skip
     del run.metrics["recipe"]

@@ -21,6 +21,10 @@ def timm_model(
 
     if not timm.is_model(name):  # timm would also take an address, which a saved run must not give
         raise VislibError(f"timm has no model {name!r}. Try {DEFAULT_BACKBONE} or resnet50.a1_in1k")
+    if (pretrained or "." in name) and not timm.list_pretrained(
+        name if "." in name else f"{name}.*"
+    ):
+        raise VislibError(f"timm has no weights named {name!r}")
     shape = {"input_size": (3, size, size)}
     try:
         return timm.create_model(

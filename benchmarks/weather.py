@@ -1,0 +1,99 @@
+"""Five-fold cross-validation on the weather photos, with copies and near copies in one fold.
+
+With --quick, the fine-tuned and distilled models keep their recorded results.
+"""
+
+import json
+import sys
+import time
+from collections import defaultdict
+from collections.abc import Iterator
+from dataclasses import replace
+from statistics import mean
+from typing import Any
+
+import torch
+from torch import Tensor
+
+from benchmarks.common import RESULTS, record
+from vislib.datasets import ImageSet, Splits
+from vislib.devices import best_device, fast_precision
+from vislib.distillation import distillation_loss
+from vislib.experiments import train_recipe
+from vislib.folders.division import Division, divide
+from vislib.folders.photos import Photos
+from vislib.folders.training import feature_encoder, predict_rows, train_on_features
+from vislib.folders.weather import read_weather
+from vislib.models.backbones import DEFAULT_BACKBONE, FrozenBackbone
+from vislib.recipes import RECIPES, SMALL_CNN_SIZE, Recipe
+from vislib.runs import Run
+from vislib.splitting import accuracy_interval, deal
+
+SEEDS, FOLDS = (1, 2, 3), 5
+BACKBONES = ("resnet18.tv_in1k", "resnet50.a1_in1k", DEFAULT_BACKBONE)
+
+
+def train(recipe: Recipe, images: Tensor, targets: Tensor, classes: list[str], seed: int) -> Run:
+    pictures = ImageSet(images, targets, classes)
+    nothing = pictures.subset(slice(0))
+    return train_recipe(recipe, Splits(pictures, nothing, nothing), seed, report=lambda _: None)
+
+
+def features_of(backbone: str, photos: Photos) -> tuple[FrozenBackbone, Photos]:
+    model = FrozenBackbone(len(photos.layout.classes), backbone, pretrained=True)
+    encode = feature_encoder(model, fast_precision(best_device()))
+    return model, replace(photos, values=torch.cat([encode(x) for x in photos.values.split(16)]))
+
+
+def main(quick: bool) -> None:
+    small, medium, large = (read_weather(size) for size in (SMALL_CNN_SIZE, 128, 224))
+    labels, classes, book_split = large.labels, large.layout.classes, divide(large)
+    groups, never_tuned_on = book_split.groups, book_split.masks()[2]
+    frozen = {name: features_of(name, large) for name in BACKBONES}
+    student = replace(RECIPES["weather-small"], loss_function=distillation_loss)
+
+    def train_each(known: Tensor, seed: int) -> Iterator[tuple[str, Run, Photos]]:
+        parts = torch.full_like(labels, 2)
+        parts[known] = deal(labels[known], groups[known], (0.85, 0.15), seed)
+        for name, (model, features) in frozen.items():
+            run = train_on_features(model, features, Division(parts, groups, True, []), seed)
+            yield f"frozen {name}", run, features
+        run = train(RECIPES["weather-small"], small.values[known], labels[known], classes, seed)
+        yield "weather-small", run, small
+        if quick:
+            return
+        run = train(RECIPES["weather-resnet18"], medium.values[known], labels[known], classes, seed)
+        yield "weather-resnet18", run, medium
+        taught = predict_rows(run, medium.values[known])
+        yield "distilled", train(student, small.values[known], taught, classes, seed), small
+
+    right: dict[str, Tensor] = defaultdict(lambda: torch.zeros(len(SEEDS), len(labels)))
+    seconds = defaultdict(list)
+    for row, seed in enumerate(SEEDS):
+        folds = deal(labels, groups, [1] * FOLDS, seed)
+        for held_out in (folds == fold for fold in range(FOLDS)):
+            start = time.perf_counter()
+            for name, run, photos in train_each(~held_out, seed):
+                seconds[name].append(time.perf_counter() - start)
+                answers = predict_rows(run, photos.values[held_out]).argmax(dim=1)
+                right[name][row, held_out] = (answers == labels[held_out]).float()
+                print(seed, name, f"{right[name][row, held_out].mean():.1%}", file=sys.stderr)
+                start = time.perf_counter()
+
+    different = len(groups.unique())
+    results: dict[str, Any] = {"photos": len(labels), "different": different, "seeds": SEEDS}
+    if quick:
+        results = json.loads((RESULTS / "weather.json").read_text()) | results
+    for name, marks in right.items():
+        results[name] = {
+            "accuracy": marks.mean().item(),
+            "by_seed": marks.mean(dim=1).tolist(),
+            "interval": accuracy_interval(marks.mean().item(), different),
+            "on_photos_never_tuned_on": marks[:, never_tuned_on].mean().item(),
+            "seconds_a_fold": mean(seconds[name]),
+        }
+    record("weather", results)
+
+
+if __name__ == "__main__":
+    main(quick="--quick" in sys.argv)
