@@ -18,3 +18,8 @@ parts:
       - file: book/09_reading_handwriting
       - file: book/10_cnns_on_cifar10
       - file: book/11_residual_networks
+  - caption: Your own pictures
+    chapters:
+      - file: book/14_weather_from_a_folder
+      - file: book/15_transfer_and_distillation
+      - file: book/16_looking_inside_and_shipping

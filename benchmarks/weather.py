@@ -21,8 +21,9 @@ from vislib.devices import best_device, fast_precision
 from vislib.distillation import distillation_loss
 from vislib.experiments import train_recipe
 from vislib.folders.division import Division, divide
+from vislib.folders.frozen import feature_encoder, train_on_features
 from vislib.folders.photos import Photos
-from vislib.folders.training import feature_encoder, predict_rows, train_on_features
+from vislib.folders.training import predict_rows
 from vislib.folders.weather import read_weather
 from vislib.models.backbones import DEFAULT_BACKBONE, FrozenBackbone
 from vislib.recipes import RECIPES, SMALL_CNN_SIZE, Recipe

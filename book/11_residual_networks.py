@@ -544,4 +544,5 @@ check(start_as_identity)
 # Recognition](https://arxiv.org/abs/1512.03385) (2015). David Balduzzi and colleagues look more
 # closely at what goes wrong in deep plain networks in [The Shattered Gradients
 # Problem](https://arxiv.org/abs/1702.08591) (2017). To see how the quick recipe works, read
-# `vislib/models/fast.py` and `vislib/muon.py`.
+# `vislib/models/fast.py` and `vislib/muon.py`. [Chapter 14](14_weather_from_a_folder.ipynb) leaves
+# ready-made data sets behind, and starts from a folder of photos.

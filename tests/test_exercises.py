@@ -44,6 +44,19 @@ MISTAKES = {
     "Residual": ("features + ", "", "branch alone"),
     "make_shortcut": (", ceil_mode=True", "", "match the branch"),
     "start_as_identity": ("branch[-1]", "branch[-2]", "no gradient"),
+    "count_leaked": (
+        "groups[is_test], groups[~is_test]",
+        "groups[~is_test], groups[is_test]",
+        "training",
+    ),
+    "normalised_weight": (".flatten(1).norm(dim=1)", ".norm()", "its own norm"),
+    "bootstrap_interval": ("axis=1", "axis=0", "own mean"),
+    "freeze": ("module.eval()", "", "batch norm"),
+    "two_rates": ('if not name.startswith("fc.")', "", "exactly one"),
+    "most_similar": (" / features.norm(dim=1, keepdim=True)", "", "long rows"),
+    "occlusion_map": ("inputs.clone()", "inputs", "fresh clone"),
+    "calibration_error": ("abs(", "(", "cancelled"),
+    "strangeness": ("dim=1", "dim=0", "each new photo"),
 }
 
 

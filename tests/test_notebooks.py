@@ -58,7 +58,7 @@ def test_every_claim_was_checked_when_the_chapter_ran(script):
 
 @every_chapter
 def test_no_picture_from_a_data_set_is_stored(script):
-    uses_data = "vislib.datasets" in script.read_text(encoding="utf-8")
+    uses_data = re.search(r"vislib\.(datasets|folders)", script.read_text(encoding="utf-8"))
     for cell in code_cells(stored(script)):
         if "data-picture" in tags(cell):
             assert [output.get("text") for output in cell.outputs] == [chapters.PICTURE_NOTICE]
@@ -105,6 +105,8 @@ def test_values_that_readers_can_check_elsewhere(chapter, text):
         ("10", "three convolutions", 75),
         ("10", "seven convolutions", 82),
         ("11", "test accuracy", 86),
+        ("14", "all folds", 95),
+        ("15", "fine-tuned", 96),
     ],
 )
 def test_stored_scores_reach_their_targets(chapter, label, least):

@@ -21,6 +21,7 @@ def execute(script: Path) -> None:
     notebook = chapters.read_script(script)
     fetch_data(script.read_text(encoding="utf-8"))
     environment = {name: value for name, value in os.environ.items() if name != "VISLIB_BUDGET"}
+    environment["HF_HUB_DISABLE_PROGRESS_BARS"] = "1"  # as widgets, they would need a CDN
     start = time.perf_counter()
     try:
         client = NotebookClient(notebook, timeout=None, record_timing=False, extra_arguments=QUIET)
@@ -49,7 +50,7 @@ def fetch_data(code: str) -> None:
 
     try:
         for name, download in DOWNLOADS.items():
-            if f"load_{name}(" in code and not practice_chosen():
+            if re.search(rf"(load|read)_{name}\(", code) and not practice_chosen():
                 download(data_folder())
     except VislibError as error:
         raise SystemExit(str(error)) from None

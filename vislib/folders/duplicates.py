@@ -60,6 +60,7 @@ def find_duplicates(thumbnails: np.ndarray) -> Duplicates:
     groups = np.empty_like(copies)
     for members in near_copies.subsets():
         groups[list(members)] = min(members)
+    # Where a picture has too many versions, only its identical ones still count as copies.
     versions = np.bincount(copies[np.unique(identical)], minlength=len(copies))
     return Duplicates(np.where(versions[copies] > MOST_VERSIONS, identical, copies), groups)
 

@@ -45,7 +45,9 @@ def score_test(logits: Tensor, photos: Photos, division: Division) -> dict[str, 
             note += f" On the others, the score is {score(~leaked)['accuracy']:.1%}."
         notes.append(note)
     if conflicts := photos.conflicts():
-        notes.append(f"Photos with more than one label: {len(conflicts)}. The report lists them.")
+        notes.append(
+            f"Photos with more than one label: {len(conflicts)}. See Copies in the report."
+        )
     if (different := len(groups.unique())) < MANY_TEST_PHOTOS:
         notes.append(f"The score is rough, as the test has only {different} different photos.")
     overall = score(torch.ones_like(right))

@@ -1,11 +1,7 @@
 """Train a classifier on a folder of photos, and leave the run with its report."""
 
-import hashlib
 import sys
 import time
-from collections.abc import Callable
-from dataclasses import asdict, replace
-from functools import partial
 from pathlib import Path
 from textwrap import shorten
 
@@ -13,25 +9,23 @@ import torch
 from torch import Tensor
 
 from vislib.batches import Batches
-from vislib.calibration import apply_temperature, fit_temperature
 from vislib.datasets import ImageSet
-from vislib.devices import arrange_memory, best_device, computing_in, fast_precision
+from vislib.devices import best_device, fast_precision
 from vislib.errors import VislibError
 from vislib.evaluation import evaluate
-from vislib.experiments import train_recipe
 from vislib.files import PathLike, write_whole
-from vislib.folders.division import Division, divide, list_photos, split_pixels
-from vislib.folders.head import choose_head
+from vislib.folders.division import divide, list_photos
+from vislib.folders.frozen import feature_encoder, standardised, train_on_features
 from vislib.folders.layout import find_layout
-from vislib.folders.photos import Photos, read_photos, unscaled
+from vislib.folders.photos import read_photos, unscaled
 from vislib.folders.report import make_report
 from vislib.folders.scores import score_test
+from vislib.folders.scratch import train_from_scratch
 from vislib.models.backbones import DEFAULT_BACKBONE, FrozenBackbone, preprocessing_for
 from vislib.models.views import MirrorAverage
 from vislib.outputs import OutputFolder
-from vislib.recipes import RECIPES, SMALL_CNN_SIZE
+from vislib.recipes import SMALL_CNN_SIZE
 from vislib.runs import Run, to_json
-from vislib.splitting import class_weights, weighted_loss
 
 
 def train_folder(
@@ -74,7 +68,7 @@ def train_folder(
 
     output.begin()
     if model is None:
-        run = _from_scratch(photos, division, seed, precision, output, say)
+        run = train_from_scratch(photos, division, seed, precision, output, say)
     else:
         run = train_on_features(model, photos, division, seed)
     run.metrics |= {
@@ -97,96 +91,11 @@ def train_folder(
     return run
 
 
-def feature_encoder(model: FrozenBackbone, precision: torch.dtype) -> Callable[[Tensor], Tensor]:
-    """A function from uint8 pixels to the features that the model's linear layer reads."""
-    device, normalise = best_device(), preprocessing_for(model.backbone)
-    sample = torch.zeros(1, 3, normalise.size, normalise.size, device=device)
-    memory_format = arrange_memory(model.to(device).eval(), sample)
-
-    @torch.no_grad()
-    def encode(pixels: Tensor) -> Tensor:
-        inputs = normalise(pixels.to(device)).contiguous(memory_format=memory_format)
-        with computing_in(precision, device):
-            return model.feature_maps(inputs).float().mean(dim=(2, 3)).cpu()
-
-    return encode
-
-
-def train_on_features(model: FrozenBackbone, photos: Photos, division: Division, seed: int) -> Run:
-    train, validation, _ = division.masks()
-    variance, mean = torch.var_mean(photos.values[train], dim=0)
-    model.cpu().eval()
-    model.standardise.running_mean, model.standardise.running_var = mean, variance
-    head = choose_head(
-        _standardised(model, photos.values), photos.labels, train, validation,
-        optional_features=model.middle_channels, refit=division.own_validation, seed=seed,
-    )  # fmt: skip
-    model.head = head.layer
-    metrics = {
-        "backbone": model.name,
-        "chosen": {
-            "decay": head.decay,
-            "middle_features": head.first_feature == 0,
-            "temperature": head.temperature,
-        },
-        "history": [asdict(epoch) for epoch in head.history],
-    }
-    return Run(
-        model, photos.layout.classes, preprocessing_for(model.backbone),
-        "frozen_backbone", {"name": model.name}, metrics=metrics,
-    )  # fmt: skip
-
-
-def _from_scratch(
-    photos: Photos,
-    division: Division,
-    seed: int,
-    precision: torch.dtype,
-    output: OutputFolder,
-    report: Callable[[object], None],
-) -> Run:
-    splits = split_pixels(photos, division)
-    recipe, weights = (
-        RECIPES["weather-small"],
-        class_weights(splits.train.labels, len(splits.train.classes)),
-    )
-    recipe = replace(
-        recipe,
-        # A large folder takes enough steps in fewer epochs.
-        epochs=round(recipe.epochs * min(1, 1000 / len(splits.train)) ** 0.5),
-        loss_function=partial(weighted_loss, weights=weights),
-        flip=False,  # left and right may be what tells the classes apart
-        mirror=False,
-    )
-    digest = hashlib.sha256(to_json(photos.layout.classes))
-    for values in (photos.values, photos.labels, division.parts):
-        digest.update(values.numpy().data)
-    with output.logging(report) as log:
-        run = train_recipe(
-            recipe, splits._replace(test=splits.test.subset(slice(0))),
-            seed, precision, output.checkpoint(digest.hexdigest()[:16]), log,
-        )  # fmt: skip
-    del run.metrics["recipe"]
-
-    logits, labels = (
-        predict_rows(run, splits.validation.images, precision),
-        splits.validation.labels,
-    )
-    temperature = fit_temperature(logits, labels, class_weights(labels, len(run.classes)))
-    apply_temperature([*run.model.children()][-1], temperature)
-    run.metrics |= {"backbone": None, "chosen": {"temperature": temperature}}
-    return run
-
-
 @torch.no_grad()
 def predict_rows(run: Run, rows: Tensor, precision: torch.dtype | None = None) -> Tensor:
     """The logits for rows of `Photos.values`."""
     if isinstance(run.model, FrozenBackbone):
-        return run.model.head(_standardised(run.model, rows))
+        return run.model.head(standardised(run.model, rows))
     pictures = ImageSet(rows, torch.zeros(len(rows), dtype=torch.int64), run.classes)
     model = MirrorAverage(run.model) if run.mirror else run.model
     return evaluate(model, Batches(pictures, run.preprocessing), precision=precision).logits
-
-
-def _standardised(model: FrozenBackbone, features: Tensor) -> Tensor:
-    return model.standardise(features[..., None, None]).flatten(1)

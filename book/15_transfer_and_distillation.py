@@ -1,0 +1,586 @@
+# %% [markdown]
+# # 15. Transfer and distillation
+#
+# Our weather network began by knowing nothing. From 780 photos it had to discover edges, textures
+# and colours before it could start on clouds. A child shown five photos of each kind of weather
+# would do well at once, because the child has been looking at the world for years. Can a network
+# bring its experience to a new task too?
+#
+# It can, and this is how most image classifiers are really made. In this chapter you will download
+# a trained network, reuse it in two ways, and measure how many photos it saves you. Then you will
+# make a large model teach a small one. The chapter runs in about five minutes, and downloads 240 MB
+# of weights the first time.
+
+# %% tags=["setup", "hide-cell"]
+# Set-up. Inside a copy of the book, this only finds the library. Elsewhere, as on Colab, it
+# first fetches the book and installs what is missing. It never replaces your PyTorch.
+import os
+import runpy
+import shutil
+import subprocess
+from pathlib import Path
+
+SOURCE = os.environ.get("VISLIB_SOURCE", "book.zip")  # a git address or an uploaded zip file
+places = ["course/start.py", "book/course/start.py", "vision-book/**/course/start.py"]
+if not any(any(Path().glob(place)) for place in places):
+    if not SOURCE.endswith(".zip"):
+        subprocess.run(["git", "clone", "--quiet", "--depth=1", SOURCE, "vision-book"], check=True)
+    elif Path(SOURCE).exists():
+        shutil.unpack_archive(SOURCE, "vision-book")
+    else:
+        raise FileNotFoundError(f"Upload the book as {SOURCE}, or set SOURCE to its git address.")
+_ = runpy.run_path(str(next(path for place in places for path in Path().glob(place))))
+
+# %% tags=["data"]
+import math
+
+import matplotlib.pyplot as plt
+import numpy as np
+import skimage.data
+import timm
+import torch
+from PIL import Image
+
+from course import budget, check, claim, expect_learning, recorded, show_source
+from vislib.batches import Batches
+from vislib.datasets import ImageSet, Splits
+from vislib.evaluation import evaluate
+from vislib.folders.weather import load_weather
+from vislib.models.inspection import count_flops, count_parameters
+from vislib.plots import plot_history, plot_shares, show_images
+from vislib.schedules import make_schedule
+from vislib.training import fit
+
+
+def weather(size):
+    """Chapter 14's split, with its parts named train, validation and test."""
+    train, validation, test = load_weather(size)
+    return Splits(budget.photos(train), budget.photos(validation), budget.photos(test))
+
+
+large, medium, small = weather(224), weather(128), weather(96)
+classes = large.train.classes
+
+# %% [markdown]
+# ## A network that has seen a million photos
+#
+# **ImageNet** is a collection of 1.3 million photos in 1,000 classes, most of them animals and
+# household objects. Training on it takes days on a GPU, but it need be done only once, because the
+# weights can be shared. A network with such weights is called **pretrained**. The `timm` library
+# offers over a thousand of them by name. We start with a ResNet-18, the network of chapter 11 in
+# its form for large photos.
+#
+# The weights expect pictures prepared just as they were in training, so we take the means and
+# deviations from the model, and do not measure our own. (`budget.download()` is `True`, unless you
+# have chosen to work offline.) In the code, `[None]` adds a batch axis, like `unsqueeze(0)`, and
+# `topk(5)` gives the five largest values with their positions.
+
+# %% tags=["varies", "own-picture"] alt="ResNet-18's five likeliest ImageNet classes for the cat photograph. The leading ones are all kinds of cat."
+from vislib.models.backbones import preprocessing_for
+
+resnet18 = timm.create_model("resnet18.tv_in1k", pretrained=budget.download()).eval()
+normalise = preprocessing_for(resnet18)
+cat = normalise.pixels(Image.fromarray(skimage.data.chelsea()))[None]  # a batch of one
+with torch.no_grad():
+    best = resnet18(normalise(cat))[0].softmax(dim=0).topk(5)
+
+imagenet = timm.data.ImageNetInfo()
+names = [imagenet.index_to_description(index).split(",")[0] for index in best.indices.tolist()]
+plot_shares(names, best.values, "the model's probability")
+plt.show()
+claim("it sees a cat", "cat" in names[0] or "tabby" in names[0])
+
+# %% [markdown]
+# It knows its cats, but none of its 1,000 classes is "cloudy" or "sunrise". What use is it to us?
+# Look at the kernels of its first layer, each drawn as a tiny colour picture.
+
+# %% tags=["own-picture"] alt="The 64 kernels of the first layer. Most are stripes at various angles and spacings, and the others are patches of opposed colours."
+kernels = resnet18.conv1.weight.detach()
+largest = kernels.abs().amax(dim=(1, 2, 3), keepdim=True)  # of each kernel
+show_images(0.5 + kernels / (2 * largest), columns=16)  # so that zero is grey
+plt.show()
+
+# %% [markdown]
+# These are edge and colour detectors, like those that we made by hand in chapter 3. There is
+# nothing about cats in them. Later layers combine them into textures and parts, and only the very
+# last layer is tied to ImageNet's classes. Reusing the rest for another task is called **transfer
+# learning**.
+#
+# ## A frozen backbone
+#
+# The simplest way is to cut off the last layer, and leave everything before it, the backbone,
+# exactly as it is. We say that it is **frozen**. Each photo then turns into a list of numbers, its
+# features, and all that we train is a new linear layer on those. Since the backbone never changes,
+# each photo goes through it only once. `timm_model` makes the same call to `timm` as above, but
+# leaves off the last layer unless you give it a number of `classes`.
+
+# %% tags=["varies"]
+from vislib.devices import best_device
+from vislib.models.backbones import timm_model
+
+
+def extract(name, splits):
+    """The named backbone's features for the training photos, and for the validation photos."""
+    backbone = timm_model(name=name, pretrained=budget.download()).eval().to(best_device())
+    both = []
+    for split in (splits.train, splits.validation):
+        batches = Batches(split, preprocessing_for(backbone), batch_size=16)
+        with torch.no_grad():
+            both.append(torch.cat([backbone(inputs).cpu() for inputs, _ in batches]))
+    return both
+
+
+features = {"ResNet-18": extract("resnet18.tv_in1k", large)}
+print("training and validation:", [tuple(rows.shape) for rows in features["ResNet-18"]])
+
+# %% [markdown]
+# A photo of 150,528 numbers has become 512. We normalise those as we would pixels, and train a
+# linear model on them as in chapter 7. `train_linear` is that, in a call to `fit` with some weight
+# decay. It takes a fraction of a second.
+
+# %% tags=["varies"]
+from vislib.folders.head import train_linear
+
+
+def linear_model(both, splits, chosen):
+    """Train on the chosen photos. Return the validation accuracy, and all the training logits."""
+    training, held_out = both
+    mean = training[chosen].mean(dim=0)
+    std = training[chosen].std(dim=0) + 0.01  # so that we never divide by zero
+    training, held_out = (training - mean) / std, (held_out - mean) / std
+    layer, _ = train_linear(training[chosen], splits.train.labels[chosen], classes=4, decay=0.1)
+    right = layer(held_out).argmax(dim=1) == splits.validation.labels
+    return right.float().mean().item(), layer(training).detach()
+
+
+every_photo = torch.arange(len(large.train))
+frozen, _ = linear_model(features["ResNet-18"], large, every_photo)
+print(f"frozen ResNet-18: {frozen:.1%}")
+claim("a linear layer on frozen features passes 90%", frozen > 0.9)
+
+# %% [markdown]
+# That is only a few points short of chapter 14's network, with no convolution trained on weather at
+# all. Let us try two stronger backbones. ResNet-50 is a deeper ResNet. DINOv2 is a *vision
+# transformer*, which cuts a picture into patches and lets every patch draw on every other, in place
+# of convolutions. It learned from 142 million photos with no labels, by being asked to give similar
+# features for different crops of the same photo. We need not know its insides to use it: pixels go
+# in, and features come out.
+
+# %% tags=["varies"]
+DINO = "vit_small_patch14_dinov2.lvd142m"
+for title, name in [("ResNet-50", "resnet50.a1_in1k"), ("DINOv2", DINO)]:
+    features[title] = extract(name, large)
+    accuracy, _ = linear_model(features[title], large, every_photo)
+    print(f"frozen {title}: {accuracy:.1%}")
+
+# %% [markdown]
+# Remember that these are scores on 170 photos, which cannot separate models a point or two apart.
+# We will come to a better comparison shortly.
+#
+# ## Pitfall: frozen, but still changing
+#
+# To keep a backbone frozen inside a larger model, people switch off its gradients with
+# `requires_grad_(False)`. The optimiser then leaves it alone.
+#
+# > **Predict.** We do that, put the model in training mode, and pass some photos through it with no
+# > optimiser anywhere. Will it give the same features for the cat afterwards?
+
+# %% tags=["varies"]
+probe = timm_model(name="resnet18.tv_in1k", pretrained=budget.download()).requires_grad_(False)
+before = probe.eval()(normalise(cat))
+probe.train()
+for images in large.train.images[:80].split(8):
+    probe(normalise(images))
+after = probe.eval()(normalise(cat))
+change = ((after - before).norm() / before.norm()).item()
+print(f"the cat's features changed by {change:.0%}")
+claim("the frozen backbone changed", change > 0.1)
+
+# %% [markdown]
+# They have changed a great deal. Batch norm updates its running means and variances whenever it is
+# in training mode, and no gradient is involved. A backbone is frozen only if it also stays in
+# `eval` mode. Extracting the features beforehand, as we did, avoids the trap.
+#
+# ## Fine-tuning
+#
+# ImageNet taught the backbone to care about objects, and to ignore the lighting and the sky behind
+# them. Those are the very things that we want. So the second kind of transfer is to give the
+# network a new last layer, and then go on training *all* of it on our photos. This is
+# **fine-tuning**.
+#
+# It is ordinary training, with two differences. It needs only a few epochs. And the learning rate
+# is about a tenth of what we would use from scratch, since large steps would wipe out what we came
+# for. The one-cycle schedule helps here, as it starts gently, while the new layer is still random
+# and its gradients are mostly noise. To save time we use pictures of 128 pixels.
+
+# %% tags=["varies", "own-picture"] alt="Loss and accuracy over six epochs of fine-tuning. Validation accuracy starts above 90 percent, dips when the learning rate peaks, and ends near 98."
+from functools import partial
+
+from vislib.augment import random_shift
+
+torch.manual_seed(0)
+tuned = timm_model(classes=4, name="resnet18.tv_in1k", pretrained=budget.download())
+shift, epochs = partial(random_shift, pixels=12), budget.epochs(6)
+batches = Batches(medium.train, normalise, 32, shuffle=True, flip=True, augment=shift)
+optimizer = torch.optim.AdamW(tuned.parameters(), lr=0.0004, weight_decay=0.05, fused=True)
+schedule = make_schedule("one-cycle", optimizer, epochs * len(batches))
+validation = Batches(medium.validation, normalise)
+history = list(fit(tuned, batches, optimizer, epochs, schedule=schedule, validation=validation))
+plot_history(history)
+plt.show()
+print(f"fine-tuned: {history[-1].validation_accuracy:.1%}")
+expect_learning(history)
+claim("fine-tuning passes 95%", history[-1].validation_accuracy > 0.95)
+
+# %% [markdown]
+# To rank these methods we need cross-validation, which would take too long here. So the next chart
+# is not from this run. It is read from a file that the book's benchmark wrote
+# (`python -m benchmarks.weather`), with five folds over all the photos and three seeds. Its frozen
+# models also read features from the middle of the backbone, which still carry colour and texture,
+# and that helps them with weather.
+
+# %% tags=["own-picture"] alt="Recorded cross-validation accuracy with intervals for five methods. The small CNN and the frozen ResNet-18 are near 96 percent, and DINOv2 and the fine-tuned ResNet-18 near 98."
+results = recorded("weather")
+methods = {
+    "small CNN, from scratch": "weather-small",
+    "frozen ResNet-18": "frozen resnet18.tv_in1k",
+    "frozen ResNet-50": "frozen resnet50.a1_in1k",
+    "frozen DINOv2": "frozen vit_small_patch14_dinov2.lvd142m",
+    "fine-tuned ResNet-18": "weather-resnet18",
+}
+for title, name in methods.items():
+    accuracy, (low, high) = results[name]["accuracy"], results[name]["interval"]
+    plt.plot([100 * low, 100 * high], [title, title], "C0-")
+    plt.plot(100 * accuracy, title, "C0o")
+    print(f"{title:24} {accuracy:.1%}")
+plt.xlabel("recorded cross-validation accuracy (%), with its 95% interval")
+plt.show()
+
+# %% [markdown]
+# Fine-tuning lifts the same ResNet-18 from about 96% to about 98%, which halves its mistakes. A
+# frozen DINOv2 does just as well with no fine-tuning, so a better backbone can be worth as much as
+# more training. Even with every photo scored, the intervals of neighbouring methods overlap, and we
+# should not rank them.
+#
+# ## How many photos do you need?
+#
+# A point or two may not seem much of a reward. But weather is an easy task, and we have 780
+# training photos. Collecting and labelling is the expensive part of most projects, so let us see
+# what happens with fewer. We will try a task about objects too: CIFAR-10's birds, cats, horses and
+# trucks, enlarged to the sizes that our models expect.
+
+# %% tags=["varies"]
+from torchvision.transforms.v2.functional import resize
+
+from vislib.datasets import load_cifar10
+
+four = load_cifar10().only(["bird", "cat", "horse", "truck"])
+
+
+def objects(size):
+    """The first 400 training, 200 validation and 200 test pictures, enlarged."""
+    parts = []
+    for split, count in [(four.train, 400), (four.validation, 200), (four.test, 200)]:
+        some = budget.photos(split.subset(slice(count)))
+        parts.append(ImageSet(resize(some.images, [size, size]), some.labels, some.classes))
+    return Splits(*parts)
+
+
+large_objects, small_objects = objects(224), objects(96)
+object_features = {
+    "ResNet-18": extract("resnet18.tv_in1k", large_objects),
+    "DINOv2": extract(DINO, large_objects),
+}
+
+# %% [markdown]
+# For each number of photos we draw three different samples. The small CNN is trained by its recipe
+# from chapter 14, with extra epochs for tiny samples so that it gets a fair number of steps.
+
+# %%
+from dataclasses import replace
+
+from vislib.experiments import train_recipe
+from vislib.recipes import RECIPES
+
+
+def sample(labels, each, seed):
+    """The positions of `each` random photos from every class."""
+    torch.manual_seed(seed)
+    order = torch.randperm(len(labels))
+    return torch.cat([order[labels[order] == label][:each] for label in range(4)])
+
+
+def small_cnn_accuracy(pictures, validation, seed, loss_function=None):
+    steps_an_epoch = math.ceil(len(pictures) / 32)
+    epochs = budget.epochs(max(40, 150 // steps_an_epoch))  # about 150 steps, or more
+    # `replace` makes a copy of the recipe with these two settings changed.
+    recipe = replace(RECIPES["weather-small"], epochs=epochs, loss_function=loss_function)
+    nothing = pictures.subset(slice(0))  # in place of validation and test photos
+    splits = Splits(pictures, nothing, nothing)
+    run = train_recipe(recipe, splits, seed, report=lambda epoch: None)  # print nothing
+    return evaluate(run.model, Batches(validation, run.preprocessing)).accuracy
+
+
+def compare(splits, features, each):
+    """The mean accuracy in percent of the small CNN and of two frozen backbones."""
+    scores = []
+    for seed in budget.seeds(3):
+        chosen = sample(splits.train.labels, each, seed)
+        scratch = small_cnn_accuracy(splits.train.subset(chosen), splits.validation, seed)
+        resnet, _ = linear_model(features["ResNet-18"], splits, chosen)
+        dino, _ = linear_model(features["DINOv2"], splits, chosen)
+        scores.append([scratch, resnet, dino])
+    return 100 * np.mean(scores, axis=0)
+
+
+# %% [markdown]
+# > **Predict.** With five photos of each class, how far ahead of the small CNN will a frozen
+# > backbone be? Will the answer be the same for both tasks?
+
+# %% tags=["varies", "own-picture"] alt="Validation accuracy against photos in each class. For weather, the three curves lie close together. For objects, both frozen backbones are far above the small CNN at every number of photos, with DINOv2 highest."
+counts, curves = [2, 5, 20, 60], {}
+tasks = [("weather", small, features), ("objects", small_objects, object_features)]
+lines = [("small CNN", "x--"), ("frozen ResNet-18", "o-"), ("frozen DINOv2", "^-")]
+figure, panels = plt.subplots(1, 2, figsize=(8, 3.2), sharey=True)
+for axes, (task, splits, task_features) in zip(panels, tasks, strict=True):
+    curves[task] = np.array([compare(splits, task_features, each) for each in counts])
+    for column, (name, style) in enumerate(lines):
+        axes.semilogx(counts, curves[task][:, column], style, label=name)
+        print(f"{task}, {name:16}", *(f"{score:3.0f}%" for score in curves[task][:, column]))
+    axes.set_xticks(counts, counts)
+    axes.minorticks_off()
+    axes.set(title=task, xlabel="training photos in each class")
+panels[0].set_ylabel("validation accuracy (%)")
+panels[0].legend()
+plt.show()
+on_weather, on_objects = curves["weather"], curves["objects"]
+claim("on weather, the small CNN keeps up with ResNet-18", on_weather[2, 0] > on_weather[2, 1] - 5)
+claim("on objects, DINOv2 with 2 photos beats it with 60", on_objects[0, 2] > on_objects[3, 0])
+
+# %% [markdown]
+# The two charts tell different stories. On weather, transfer saves hardly any photos. Colour does
+# most of the work there, and even a new network picks that up from a handful. On objects it changes
+# everything: DINOv2 with two photos of each class beats the small CNN with sixty. Shape is hard to
+# learn, and the backbone has learned it already. Most real tasks are like the second one. (These
+# scores are for small samples and 200 or fewer validation photos, so read only the large gaps.)
+#
+# ## Distillation
+#
+# Transfer has a price, which you pay each time that you use the model.
+
+# %%
+from vislib.models.weather import small_cnn
+
+for name, model, size in [("ResNet-18", tuned, 128), ("small CNN", small_cnn(), 96)]:
+    flops = count_flops(model, (3, size, size))
+    print(f"{name}: {count_parameters(model):10,} parameters, {flops / 1e6:5.0f} MFLOPs")
+
+# %% [markdown]
+# On a camera that runs from a battery, that difference matters. **Distillation** tries to get the
+# best of both: a large model, the **teacher**, answers questions, and a small one, the **student**,
+# is trained to give the same answers.
+#
+# Why should that beat the true labels? A label says only "cloudy". The teacher says "cloudy, though
+# a little like rain, and nothing like a sunrise", which tells the student more about each photo. A
+# trained teacher's second choices have tiny probabilities, so we bring them out by dividing the
+# logits by a temperature, as in chapter 6's exercise. Here is a photo that the teacher is less sure
+# about than most.
+
+# %% tags=["varies", "own-picture"] alt="The teacher's probabilities for one training photo at temperatures 1 and 3. At 1 nearly everything is on one class, and at 3 the other classes become visible."
+teacher_logits = evaluate(tuned, Batches(medium.train, normalise)).logits
+confidence = teacher_logits.softmax(dim=1).amax(dim=1)
+example = teacher_logits[confidence.argsort()[len(confidence) // 20]]
+for offset, temperature in [(-0.2, 1), (0.2, 3)]:
+    shares = (example / temperature).softmax(dim=0).tolist()
+    plt.bar(np.arange(4) + offset, shares, width=0.4, label=f"temperature {temperature}")
+plt.xticks(range(4), classes)
+plt.gca().set(xlabel="class", ylabel="the teacher's probability")
+plt.legend()
+plt.show()
+
+# %% [markdown]
+# Cross-entropy accepts such a row of probabilities in place of a label. If the teacher says 0.8
+# cloudy and 0.2 rain, the student's loss is $-0.8 \log p_\text{cloudy} - 0.2 \log p_\text{rain}$,
+# which is least when the student says the same. So the training loop needs no change. We put the
+# teacher's logits where the labels were, and pass another loss.
+
+# %% tags=["varies"]
+from vislib.distillation import distillation_loss
+
+show_source(distillation_loss)
+lessons = ImageSet(small.train.images, teacher_logits, classes)
+student = small_cnn_accuracy(lessons, small.validation, seed=0, loss_function=distillation_loss)
+print(f"student, on validation: {student:.1%}")
+for title, name in [("from the labels", "weather-small"), ("from the teacher", "distilled")]:
+    seeds = ", ".join(f"{accuracy:.1%}" for accuracy in results[name]["by_seed"])
+    print(f"recorded cross-validation, {title}: {results[name]['accuracy']:.1%} ({seeds})")
+
+# %% [markdown]
+# In the recorded runs, the student gains a little under half a point. That is four photos or so,
+# well inside the interval of either score, and it leaves the student a point short of its teacher.
+# The teacher has all but memorised these photos, so its answers say little more than the labels
+# did.
+#
+# The teacher can do something that labels cannot, however: it can answer for photos that nobody has
+# labelled. Suppose that you had gathered our 400 pictures of objects, but had the patience to label
+# only five of each class. Make a teacher from those twenty with a frozen DINOv2, and let it answer
+# for all 400.
+
+# %% tags=["varies"]
+labelled, validation = sample(small_objects.train.labels, 5, seed=0), small_objects.validation
+alone = small_cnn_accuracy(small_objects.train.subset(labelled), validation, seed=0)
+teacher, answers = linear_model(object_features["DINOv2"], small_objects, labelled)
+lessons = ImageSet(small_objects.train.images, answers, validation.classes)
+taught = small_cnn_accuracy(lessons, validation, seed=0, loss_function=distillation_loss)
+print(f"small CNN on 20 labelled pictures:  {alone:.0%}")
+print(f"teacher on the same 20:             {teacher:.0%}")
+print(f"small CNN taught on all 400:        {taught:.0%}")
+claim("the taught student gains over ten points", taught > alone + 0.1)
+
+# %% [markdown]
+# From the same twenty labels, the student does far better than it could alone. It is still well
+# short of its teacher, since 400 pictures are too few to learn shapes from. But unlabelled photos
+# are cheap, and you can give it as many as you like.
+#
+# We have made all our choices, so we can open the test set for the weather model that we would keep
+# if size were no object. The recorded folds included these photos, so take this as a last check,
+# not as fresh evidence.
+
+# %% tags=["varies"]
+from vislib.models.views import MirrorAverage
+
+accuracy = evaluate(MirrorAverage(tuned), Batches(medium.test, normalise)).accuracy
+print(f"test accuracy: {accuracy:.1%}, on {len(medium.test)} photos")
+claim("the fine-tuned model passes 94% on the test", accuracy > 0.94)
+
+# %% [markdown]
+# ## Recap
+#
+# A pretrained backbone turns photos into features that suit many tasks. Start by freezing it and
+# training a linear layer, which takes seconds and needs few photos. Fine-tune, with a small
+# learning rate, when you have more photos or they are unlike the ones that it learned from. Use the
+# backbone's own normalisation, and remember that batch norm changes in training mode. Distillation
+# trains a small model on a large one's answers, and helps most when there are unlabelled photos to
+# ask about.
+#
+# ## Exercises
+#
+# ### Exercise 1: really frozen
+#
+# Write a function that freezes a module, so that neither an optimiser nor the photos passing
+# through it can change it.
+
+
+# %% tags=["exercise"]
+def freeze(module):
+    raise NotImplementedError
+
+
+check(freeze)
+
+# %% [markdown]
+# <details><summary>Hint</summary>
+#
+# There are two things to switch off. One is the gradients, and the other is batch norm's running
+# averages.
+#
+# </details>
+#
+# <details><summary>Solution</summary>
+#
+# ```python
+# def freeze(module):
+#     module.requires_grad_(False)
+#     module.eval()
+# ```
+#
+# Calling `train()` on a model that contains this module undoes the second line, and `fit` does so
+# in every epoch. That is another reason to extract the features first.
+#
+# </details>
+#
+# ### Exercise 2: two learning rates
+#
+# The new last layer has everything to learn, and the backbone very little. An optimiser can take a
+# list of dictionaries, such as `[{"params": [...], "lr": 0.1}, ...]`, to give each group of
+# parameters its own rate. Return such a list for a ResNet, in which `model.fc` learns at `rate` and
+# everything else at a tenth of it.
+
+
+# %% tags=["exercise"]
+def two_rates(model, rate):
+    raise NotImplementedError
+
+
+check(two_rates)
+
+# %% [markdown]
+# <details><summary>Hint</summary>
+#
+# `model.named_parameters()` gives pairs of a name and a parameter. The last layer's names start
+# with `"fc."`.
+#
+# </details>
+#
+# <details><summary>Solution</summary>
+#
+# ```python
+# def two_rates(model, rate):
+#     rest = [weight for name, weight in model.named_parameters() if not name.startswith("fc.")]
+#     return [
+#         {"params": rest, "lr": rate / 10},
+#         {"params": list(model.fc.parameters()), "lr": rate},
+#     ]
+# ```
+#
+# To try it, give `two_rates(tuned, 0.003)` to `AdamW` in the fine-tuning cell, in place of
+# `tuned.parameters()`.
+#
+# </details>
+#
+# ### Exercise 3: search by picture
+#
+# Features are useful with no training at all. Photos of similar things have features that point in
+# similar directions. Given a matrix with one row of features for each photo, and the features of a
+# query, return the positions of the `count` most similar rows, best first. Measure by **cosine
+# similarity**: scale both to a norm of 1, multiply them element by element, and add up.
+
+
+# %% tags=["exercise"]
+def most_similar(features, query, count):
+    raise NotImplementedError
+
+
+check(most_similar)
+
+# %% [markdown]
+# <details><summary>Hint</summary>
+#
+# `features.norm(dim=1, keepdim=True)` gives the norm of each row, `@` multiplies and adds, and
+# `topk(count).indices` finds the largest.
+#
+# </details>
+#
+# <details><summary>Solution</summary>
+#
+# ```python
+# def most_similar(features, query, count):
+#     rows = features / features.norm(dim=1, keepdim=True)
+#     return (rows @ (query / query.norm())).topk(count).indices
+# ```
+#
+# With `rows = features["DINOv2"][0]`, try
+# `show_images(large.train.images[most_similar(rows, rows[400], 6)])`. This is how a search by
+# picture works.
+#
+# </details>
+#
+# ## What to read next
+#
+# Jason Yosinski and colleagues measure which layers carry over in [How Transferable Are Features in
+# Deep Neural Networks?](https://arxiv.org/abs/1411.1792) (2014). Distillation is from Hinton,
+# Vinyals and Dean's [Distilling the Knowledge in a Neural
+# Network](https://arxiv.org/abs/1503.02531) (2015), and DINOv2 from [Oquab and
+# colleagues](https://arxiv.org/abs/2304.07193) (2023). The [last
+# chapter](16_looking_inside_and_shipping.ipynb) asks whether a model with a good score deserves
+# your trust.
