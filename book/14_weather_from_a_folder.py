@@ -60,7 +60,7 @@ print(sorted(path.name for path in folder.iterdir() if path.is_dir()))
 # of the kind that you met in chapter 5. We hand it our `load_image`, which turns phone photos
 # upright. (A `Counter` counts how often each value occurs.)
 
-# %% tags=["data"]
+# %% tags=["varies"]
 from torchvision.datasets import ImageFolder
 
 dataset = ImageFolder(folder, loader=load_image)
@@ -82,10 +82,11 @@ plt.show()
 # Some tutorials list the folders again with `glob`, which gives them in whatever order the disk
 # prefers. The model is then as good as ever, and every rainy day is announced as a sunrise.
 #
-# Before trusting a folder, look at what is really in it. Opening a file with Pillow reads only its
-# first few bytes, so this is quick.
+# Your counts may differ from ours by a few photos, and so may the splits below. Before trusting a
+# folder, look at what is really in it. Opening a file with Pillow reads only its first few bytes,
+# so this is quick.
 
-# %% tags=["data"]
+# %% tags=["varies"]
 from pathlib import Path
 
 kinds, sizes = Counter(), []
@@ -149,7 +150,7 @@ plt.show()
 # `read_weather` has already done this for the whole folder. It gives each photo a *group* number,
 # which a photo shares with its copies and near copies.
 
-# %% tags=["data"]
+# %% tags=["varies"]
 groups = photos.near_copies
 different_files = {Path(path).read_bytes() for path, _ in dataset.samples}  # a set has no repeats
 print(f"{len(dataset)} files, of which {len(different_files)} are different files")
@@ -183,7 +184,7 @@ print(deal(example_labels, example_groups, shares=[0.5, 0.5]).tolist())
 # > **Predict.** We will split in two ways, ignoring the copies and keeping them together. How much
 # > higher will the first score be: a tenth of a point, or several points?
 
-# %% tags=["data"]
+# %% tags=["varies"]
 tiny = functional.adaptive_avg_pool2d(pixels.float(), 8).flatten(1)
 distances = torch.cdist(tiny, tiny)
 
@@ -210,7 +211,7 @@ claim("the leak flatters the score by over a point", leaky > fair + 0.01)
 # 15% for the test. An `ImageSet` holds pictures with their labels, as the CIFAR-10 splits did, and
 # `budget.photos` changes nothing in your run.
 
-# %% tags=["data"]
+# %% tags=["varies"]
 parts = deal(labels, groups, [0.7, 0.15, 0.15])
 everything = ImageSet(pixels, labels, classes)
 train, validation, test = (budget.photos(everything.subset(parts == part)) for part in range(3))
