@@ -1,5 +1,8 @@
 """Choose where to compute, and the number format and memory layout that are quick there."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
+
 import torch
 from torch import Tensor, nn
 
@@ -27,6 +30,18 @@ def computing_in(precision: torch.dtype, device: torch.device) -> torch.autocast
     return torch.autocast(device.type, dtype=precision if mixed else None, enabled=mixed)
 
 
+@contextmanager
+def evaluating(model: nn.Module) -> Iterator[None]:
+    """Evaluation mode for a while, after which each layer gets its own mode back."""
+    modes = {layer: layer.training for layer in model.modules()}
+    model.eval()
+    try:
+        yield
+    finally:
+        for layer, training in modes.items():
+            layer.training = training
+
+
 @torch.no_grad()
 def arrange_memory(model: nn.Module, inputs: Tensor) -> torch.memory_format:
     """Put the model in channels-last order if it suits it, and return the order for its inputs.
@@ -37,15 +52,11 @@ def arrange_memory(model: nn.Module, inputs: Tensor) -> torch.memory_format:
     convolutional = any(isinstance(layer, nn.Conv2d) for layer in model.modules())
     if not convolutional or inputs.ndim != 4 or inputs.device.type == "mps":
         return torch.contiguous_format
-    modes = {layer: layer.training for layer in model.modules()}
     layout = torch.channels_last
     try:
-        model.eval().to(memory_format=layout)
-        model(inputs[:2].contiguous(memory_format=layout))
+        with evaluating(model.to(memory_format=layout)):
+            model(inputs[:2].contiguous(memory_format=layout))
     except RuntimeError:
         layout = torch.contiguous_format
         model.to(memory_format=layout)
-    finally:
-        for layer, training in modes.items():
-            layer.training = training
     return layout

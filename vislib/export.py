@@ -11,11 +11,9 @@ import numpy as np
 import onnx
 import onnxruntime
 import torch
-from torch import nn
 
 from vislib.errors import VislibError
 from vislib.files import PathLike, write_whole
-from vislib.models.views import MirrorAverage
 from vislib.runs import Run
 
 STEPS = (
@@ -32,8 +30,7 @@ def export_onnx(run: Run, path: PathLike) -> None:
         raise VislibError(f"{path}: the name must end in .onnx")
     if path.exists():
         raise VislibError(f"{path} already exists. Choose another name, or delete it.")
-    model: nn.Module = copy.deepcopy(run.model).cpu().to(memory_format=torch.contiguous_format)
-    model = (MirrorAverage(model) if run.mirror else model).eval()
+    model = copy.deepcopy(run.predictor()).cpu().to(memory_format=torch.contiguous_format).eval()
     steps = run.preprocessing
     shape = (5, len(steps.mean), steps.size, steps.size)
     inputs = steps(torch.randint(256, shape, generator=torch.Generator().manual_seed(0)))

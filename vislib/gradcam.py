@@ -7,6 +7,7 @@ from PIL import Image
 from torch import Tensor, nn
 from torch.nn import functional
 
+from vislib.devices import evaluating
 from vislib.errors import VislibError
 
 
@@ -28,15 +29,14 @@ def grad_cam(
         found[:] = [output.detach().requires_grad_()]
         return found[0].clone()  # the next layer may overwrite its input
 
-    modes = {module: module.training for module in model.modules()}
-    hooks = [module.register_forward_hook(keep) for module in (modes if layer is None else [layer])]
+    watched = model.modules() if layer is None else [layer]
+    hooks = [module.register_forward_hook(keep) for module in watched]
     try:
-        logits = model.eval()(inputs.to(next(model.parameters()).device))
+        with evaluating(model):
+            logits = model(inputs.to(next(model.parameters()).device))
     finally:
         for hook in hooks:
             hook.remove()
-        for module, training in modes.items():
-            module.training = training
     if not found:
         raise VislibError("Grad-CAM needs a layer that puts out feature maps, and found none")
 

@@ -14,7 +14,6 @@ from torch import Tensor
 from vislib.errors import VislibError
 from vislib.files import PathLike, files_under
 from vislib.images import is_picture
-from vislib.models.views import MirrorAverage
 from vislib.runs import Run
 
 BATCH_SIZE = 16
@@ -80,6 +79,6 @@ def _expand_folders(paths: Sequence[PathLike]) -> Iterator[PathLike | VislibErro
 @torch.no_grad()
 def classify_pixels(run: Run, pixels: Tensor) -> Tensor:
     """The probabilities for one uint8 batch that is already at the model's size."""
-    model = MirrorAverage(run.model) if run.mirror else run.model
+    model = run.predictor()
     inputs = run.preprocessing(pixels.to(next(model.parameters()).device))
     return model.eval()(inputs).softmax(dim=1).cpu()

@@ -17,6 +17,7 @@ from torch import nn
 from vislib.errors import VislibError
 from vislib.files import PathLike, write_whole
 from vislib.models import ARCHITECTURES
+from vislib.models.views import MirrorAverage
 from vislib.preprocessing import Preprocessing
 
 FORMAT_VERSION = 1
@@ -32,6 +33,10 @@ class Run:
     arguments: dict[str, Any] = field(default_factory=dict)  # for it, besides `classes`
     mirror: bool = False  # whether predictions average a picture with its mirror image
     metrics: dict[str, Any] = field(default_factory=dict)
+
+    def predictor(self) -> nn.Module:
+        """The model as it answers, with mirror averaging if the run uses it."""
+        return MirrorAverage(self.model) if self.mirror else self.model
 
 
 def to_json(value: object) -> bytes:

@@ -1,5 +1,6 @@
 """Divide a folder's photos into training, validation and test, keeping any split that it has."""
 
+from collections import Counter
 from dataclasses import dataclass
 
 import torch
@@ -40,9 +41,9 @@ def divide(photos: Photos, seed: int = 0) -> Division:
         shares = (1,) if (parts == 1).any() else (0.85, 0.15)
 
     fewest = photos.layout.fewest()
+    different = _count_groups(groups[learning], photos.labels[learning])
     for label, name in enumerate(photos.layout.classes):
-        found = _count_groups(groups[learning], photos.labels[learning], label)
-        if found < fewest:
+        if (found := different[label]) < fewest:
             problem = f"the class {name!r} has too few different photos to train on ({found})"
             if lost := [photo.path.name for photo in photos.unreadable if photo.label == name]:
                 problem += f"; {len(lost)} could not be read, such as {lost[0]}"
@@ -87,7 +88,7 @@ def _choose_groups(photos: Photos, learning: Tensor) -> Tensor:
     return groups
 
 
-def _count_groups(groups: Tensor, labels: Tensor, label: int) -> int:
-    """A group that has two labels counts for the first, as it does when it is dealt."""
+def _count_groups(groups: Tensor, labels: Tensor) -> Counter[int]:
+    """Groups by class. One with two labels counts for the first, as it does when it is dealt."""
     first_labels = dict(zip(groups.flip(0).tolist(), labels.flip(0).tolist(), strict=True))
-    return list(first_labels.values()).count(label)
+    return Counter(first_labels.values())

@@ -80,10 +80,10 @@ def choose_head(
 
     scored = []
     for first in sorted({optional_features, 0}):
+        training, held_out = kept(train, first), kept(validation, first)
         for decay in DECAYS:
-            held_out = kept(validation, first)
             layer, history = train_linear(
-                kept(train, first), labels[train], classes, decay, seed, (held_out, truth)
+                training, labels[train], classes, decay, seed, (held_out, truth)
             )
             logits = layer(held_out).detach()
             temperature = fit_temperature(logits, truth, weights)

@@ -37,7 +37,8 @@ def score_test(logits: Tensor, photos: Photos, division: Division) -> dict[str, 
         }
 
     notes = list(division.notes)
-    leaked = torch.isin(photos.lookalikes()[masks[2]], photos.lookalikes()[~masks[2]])
+    lookalikes = photos.lookalikes()
+    leaked = torch.isin(lookalikes[masks[2]], lookalikes[~masks[2]])
     if leaked.any():
         note = f"{leaked.sum()} of {len(labels)} test photos are copies of training or validation "
         note += "photos, or nearly alike, so expect less on photos from another place or day."

@@ -22,7 +22,6 @@ from vislib.folders.report import make_report
 from vislib.folders.scores import score_test
 from vislib.folders.scratch import train_from_scratch
 from vislib.models.backbones import DEFAULT_BACKBONE, FrozenBackbone, preprocessing_for
-from vislib.models.views import MirrorAverage
 from vislib.outputs import OutputFolder
 from vislib.recipes import SMALL_CNN_SIZE
 from vislib.runs import Run, to_json
@@ -97,5 +96,5 @@ def predict_rows(run: Run, rows: Tensor, precision: torch.dtype | None = None) -
     if isinstance(run.model, FrozenBackbone):
         return run.model.head(standardised(run.model, rows))
     pictures = ImageSet(rows, torch.zeros(len(rows), dtype=torch.int64), run.classes)
-    model = MirrorAverage(run.model) if run.mirror else run.model
+    model = run.predictor()
     return evaluate(model, Batches(pictures, run.preprocessing), precision=precision).logits
