@@ -327,9 +327,9 @@ show_source(conv_norm_relu)
 print(layer_table(seven_conv()))
 
 # %% [markdown]
-# It has more than twice as many convolutions, yet fewer parameters. Before the full run, let us
-# test whether batch norm earns its place. We train briefly on a ninth of the pictures, with and
-# without it, from three seeds.
+# (`kernel // 2` is the padding that keeps a map's size.) The network has more than twice as many
+# convolutions, yet fewer parameters. Before the full run, let us test whether batch norm earns its
+# place. We train briefly on a ninth of the pictures, with and without it, from three seeds.
 #
 # > **Predict.** Batch norm adds almost no parameters. Will it be worth one point of accuracy, or
 # > ten?

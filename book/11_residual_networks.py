@@ -40,7 +40,7 @@ from torch import nn
 from torch.nn import functional
 
 from course import budget, check, claim, expect_learning, show_source
-from course.diagrams import draw_blocks, draw_network
+from course.diagrams import draw_blocks, draw_inception, draw_network
 from vislib.batches import Batches
 from vislib.datasets import ImageSet, load_cifar10
 from vislib.evaluation import evaluate
@@ -234,7 +234,7 @@ claim(
 # branch to a fixed size. Each branch is now a small correction to a large total, and can no longer
 # magnify a change as it did.
 #
-#  Now we repeat the experiment, with the same seeds and therefore exactly the same starting
+# Now we repeat the experiment, with the same seeds and therefore exactly the same starting
 # weights.
 
 # %% tags=["varies", "own-picture"] alt="Training accuracy for three seeds each of two residual networks. The curves for 6 and 34 layers now lie together, and both pass 50 percent."
@@ -270,8 +270,9 @@ except RuntimeError as error:
 # The two sides no longer match. The remedy is to put the lightest possible layer on the shortcut: a
 # **1 × 1 convolution**, with the same stride. Its kernels look at a single position, so it finds no
 # patterns. It only mixes the channels there into a new number of channels. With that, we have the
-# **basic block** of the ResNet paper, as `vislib` has it. (An underscore at the end of a name, as
-# in `relu_`, means that PyTorch overwrites the tensor instead of making a new one.)
+# **basic block** of the ResNet paper, as `vislib` has it. There, `conv_norm` is `conv_norm_relu`
+# without the ReLU. (An underscore at the end of a name, as in `relu_`, means that PyTorch
+# overwrites the tensor instead of making a new one.)
 
 # %%
 from vislib.models.resnet import BasicBlock, resnet
@@ -301,7 +302,9 @@ show_source(resnet)
 
 # %% [markdown]
 # This is the form for small pictures. The original was made for photos of 224 pixels, and its stem
-# shrinks them four times straight away, which would leave us only 8 × 8.
+# shrinks them four times straight away, which would leave us only 8 × 8. The function's last three
+# arguments swap the block: `shortcuts=False` gives a plain network, and we will come to the other
+# two.
 #
 # Can we afford to train it? Parameters measure a network's memory, but not its running time,
 # because a kernel is used once at every position. For time, count **FLOPs**, the floating-point
@@ -377,6 +380,108 @@ claim("the ResNet passes 86%", accuracy > 0.86)
 # shallow enough that shortcuts matter little. The controlled experiment above is the evidence for
 # shortcuts. What they give us is a design that can be made as deep as we can afford.
 #
+# ## Variations on the block
+#
+# Most convolutional networks since 2015 keep the plan of a stem, stages and a head, and differ in
+# their block. Three ideas turn up so often that you will want to recognise them.
+#
+# ### The bottleneck
+#
+# A 3 × 3 convolution from 256 channels to 256 has 9 × 256 × 256 weights. A **bottleneck block**
+# avoids paying for that. It narrows the channels to a quarter with a 1 × 1 convolution, looks for
+# patterns in those, and widens them again with another 1 × 1. The shortcut goes round all three, so
+# nothing is lost on the way: only the correction has to fit through it.
+#
+# > **Predict.** It has three convolutions where the basic block has two. Which of them has more
+# > parameters?
+
+# %% tags=["own-picture"] alt="The branch of a bottleneck block: 256 channels are narrowed to 64, convolved, and widened to 256 again."
+from vislib.models.resnet import BottleneckBlock, resnet50, resnet101
+
+draw_network(
+    [("input", "256 channels"), ("1×1 conv", "64"), ("3×3 conv", "64"), ("1×1 conv", "256")]
+)
+plt.show()
+for name, network in [
+    ("basic block", BasicBlock(256, 256)),
+    ("bottleneck block", BottleneckBlock(256, 256)),
+    ("ResNet-50", resnet50()),
+    ("ResNet-101", resnet101()),
+]:
+    print(f"{name:17}{count_parameters(network):11,} parameters")
+
+# %% [markdown]
+# The bottleneck has a seventeenth of the parameters. Its inventors spent the saving on more blocks,
+# and on four times as many channels between them. Stages of 3, 4, 6 and 3 bottlenecks make 48
+# convolutions, and with the stem and the last layer that is **ResNet-50**, or
+# `resnet(blocks=(3, 4, 6, 3), bottleneck=True)`. With 23 blocks in the third stage it is
+# **ResNet-101**.
+#
+# ### Inception
+#
+# Should a layer's kernels be 1, 3 or 5 pixels wide? GoogLeNet, which won the ImageNet contest the
+# year before ResNet, declined to choose. Its **Inception block** runs four branches on the same
+# input, and joins their maps along the channel axis with `torch.cat`, so that the next layer can
+# use whichever help. The larger kernels would be costly, so each has a narrowing 1 × 1 convolution
+# in front of it, just as in a bottleneck. The max pool has a stride of 1 and padding, so it too
+# keeps the maps' size.
+
+# %% tags=["own-picture"] alt="An Inception block. The input feeds four branches, with a 1 by 1, a 3 by 3 and a 5 by 5 convolution and a max pool, whose outputs are joined."
+from vislib.models.inception import InceptionBlock
+
+draw_inception()
+plt.show()
+block, features = InceptionBlock(192, 256), torch.zeros(1, 192, 8, 8)
+print("each branch's channels:", [branch(features).shape[1] for branch in block.branches])
+print("the block's output:", tuple(block(features).shape))
+show_source(InceptionBlock.forward)
+
+# %% [markdown]
+# The 64, 128, 32 and 32 channels make 256. Compare the two ways of bringing paths together. Adding
+# needs equal shapes, and blends the paths into one. Joining needs only equal heights and widths,
+# and keeps the paths apart.
+#
+# ### Attention: SE and CBAM
+#
+# A kernel sees only its own patch. Yet whether a patch of blue matters depends on the rest of the
+# picture: it could be sky, sea or a car door. **Attention** is the name for letting a network
+# decide, for each picture, which of its features to turn down. The simplest kind is
+# **squeeze-and-excitation**, or SE. It *squeezes* each map to its mean, which sums up the whole
+# picture. A tiny two-layer network turns those means into one score for each channel. The
+# **sigmoid** function, $1 / (1 + e^{-x})$, bends each score into a *gate* between 0 and 1, and
+# every map is multiplied by its gate. Here it is by hand, with the weights of torchvision's layer.
+# Its `fc1` and `fc2` are 1 × 1 convolutions, which on a map of one pixel are linear layers, and the
+# 4 is the width between them.
+
+# %% tags=["varies", "own-picture"] alt="Squeeze-and-excitation: 64 maps become 64 means, then 4 numbers, then 64 gates, which multiply the maps."
+from torchvision.ops import SqueezeExcitation
+
+steps = ["mean of\neach map", "linear\nReLU", "linear\nsigmoid", "multiply\nthe maps"]
+draw_network(list(zip(steps, ["64", "4", "64 gates", "64 × 8 × 8"], strict=True)))
+plt.show()
+
+layer, features = SqueezeExcitation(64, 4), torch.randn(2, 64, 8, 8)
+means = features.mean(dim=(2, 3), keepdim=True)
+gates = layer.fc2(layer.fc1(means).relu()).sigmoid()
+claim("ours is torchvision's", torch.allclose(features * gates, layer(features), atol=1e-6))
+print(f"{count_parameters(layer)} parameters; a block has {count_parameters(BasicBlock(64, 64)):,}")
+
+# %% [markdown]
+# It adds less than a hundredth to a block's parameters, and goes at the end of the branch, just
+# before the sum. **CBAM**, the convolutional block attention module, asks *where* as well as
+# *what*. Its channel gates use each map's maximum as well as its mean. Then it takes the mean and
+# the maximum across the channels, and convolves those two maps into a gate for each position.
+# `resnet(attention="se")` and `resnet(attention="cbam")` put one in every block.
+
+# %%
+from vislib.models.attention import CBAM
+
+show_source(CBAM)
+
+# %% [markdown]
+# Each line of `forward` that multiplies is one gate. Their authors report that these layers gain a
+# ResNet-50 between one and two points on ImageNet.
+#
 # ## Keeping it, and using it
 #
 # Weights alone are not enough to use a model again. We also need to know how to build the network,
@@ -415,7 +520,9 @@ claim("it names the cat", reloaded.classes[belief.argmax()] == "cat")
 # its signals and gradients are distorted by every layer that they cross. A residual block adds its
 # input to its output, which makes doing nothing easy and gives the gradient a direct path. Where
 # the shape changes, the shortcut needs a 1 × 1 convolution. A ResNet is a stem, stages of such
-# blocks, global average pooling and one linear layer.
+# blocks, global average pooling and one linear layer. A bottleneck block works on fewer channels,
+# an Inception block tries several kernel sizes at once, and attention turns features down according
+# to the whole picture.
 #
 # ## Exercises
 #

@@ -26,6 +26,8 @@ MODELS = {  # each architecture's arguments, channels and size
     "three_conv": ({}, 3, 32),
     "seven_conv": ({}, 3, 32),
     "resnet": ({"width": 4}, 3, 32),
+    "pooled_resnet": ({}, 3, 32),
+    "inception": ({}, 3, 32),
     "fast_net": ({}, 3, 32),
     "weight_norm_cnn": ({"size": 48}, 3, 48),
     "small_cnn": ({}, 3, 96),

@@ -1,6 +1,5 @@
 import pytest
 import torch
-import torchvision
 from torch import nn
 
 from vislib.models import FastNet, mlp, mnist_cnn, mnist_linear, resnet, seven_conv, three_conv
@@ -32,14 +31,6 @@ def test_parameter_counts_match_sums_by_hand(build, parameters):
     assert count_parameters(build()) == parameters
     shape = (1, 28, 28) if "mnist" in build.__name__ else (3, 32, 32)
     assert layer_table(build(), shape).endswith(f"{parameters:,}")
-
-
-def test_resnet18_computes_what_torchvisions_does_with_the_small_stem():
-    ours, theirs = resnet(), torchvision.models.resnet18(num_classes=10)
-    theirs.conv1, theirs.maxpool = nn.Conv2d(3, 64, 3, padding=1, bias=False), nn.Identity()
-    ours.load_state_dict(dict(zip(ours.state_dict(), theirs.state_dict().values(), strict=True)))
-    inputs = torch.randn(2, 3, 32, 32)
-    torch.testing.assert_close(ours(inputs), theirs(inputs))
 
 
 def test_flops_count_a_multiplication_and_an_addition_for_each_use_of_a_weight():

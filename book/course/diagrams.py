@@ -42,3 +42,19 @@ def draw_blocks() -> None:
     residual.annotate("", (4, -0.4), (4, -0.9), arrowprops=ARROW | {"color": "#D55E00", "lw": 2})
     residual.text(2, -1, "shortcut: x, unchanged", ha="center", va="top", color="#A84A00")
     residual.set(title="Residual block", ylim=(-1.3, 0.45))
+
+
+def draw_inception() -> None:
+    """Four branches, one above another, between an input and the box that joins them."""
+    squeeze = "1×1 conv"
+    branches = [[squeeze], [squeeze, "3×3 conv"], [squeeze, "5×5 conv"], ["max pool", squeeze]]
+    _, axes = plt.subplots(figsize=(6, 2.6))
+    for row, names in enumerate(branches):
+        _draw_row(axes, names, height=-row)
+        axes.annotate("", (-0.41, -row), (-0.79, -row), arrowprops=ARROW)
+        axes.annotate("", (1.79, -row), (len(names) - 0.59, -row), arrowprops=ARROW)
+    for x, name in [(-1.1, "input"), (2.1, "join\nthe maps")]:
+        corner = (x - 0.31, -3.4)
+        axes.add_patch(plt.Rectangle(corner, 0.62, 3.8, facecolor="#F0F0F0", edgecolor="#333333"))
+        axes.text(x, -1.5, name, ha="center", va="center", fontsize=9)
+    axes.set(xlim=(-1.5, 2.5), ylim=(-3.5, 0.5))

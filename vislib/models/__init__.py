@@ -7,7 +7,8 @@ from torch import nn
 from vislib.models.backbones import FrozenBackbone, timm_model
 from vislib.models.classic import mlp, mnist_cnn, mnist_linear, seven_conv, three_conv
 from vislib.models.fast import FastNet
-from vislib.models.resnet import resnet
+from vislib.models.inception import inception
+from vislib.models.resnet import pooled_resnet, resnet
 from vislib.models.weather import small_cnn, weight_norm_cnn
 
 # A saved run names its architecture by one of these keys, so they must never change meaning.
@@ -18,6 +19,8 @@ ARCHITECTURES: dict[str, Callable[..., nn.Module]] = {
     "three_conv": three_conv,
     "seven_conv": seven_conv,
     "resnet": resnet,
+    "pooled_resnet": pooled_resnet,
+    "inception": inception,
     "fast_net": FastNet,
     "weight_norm_cnn": weight_norm_cnn,
     "small_cnn": small_cnn,

@@ -44,12 +44,17 @@ def three_conv(classes: int = 10) -> nn.Sequential:
     )
 
 
-def conv_norm_relu(inputs: int, outputs: int, stride: int = 1) -> nn.Sequential:
+def conv_norm_relu(inputs: int, outputs: int, stride: int = 1, kernel: int = 3) -> nn.Sequential:
     return nn.Sequential(
-        nn.Conv2d(inputs, outputs, 3, stride, padding=1, bias=False),  # batch norm adds the bias
-        nn.BatchNorm2d(outputs),
+        nn.Conv2d(inputs, outputs, kernel, stride, padding=kernel // 2, bias=False),
+        nn.BatchNorm2d(outputs),  # this adds the bias
         nn.ReLU(inplace=True),
     )
+
+
+def wide_head(channels: int, classes: int) -> list[nn.Module]:
+    hidden = [nn.Linear(channels, 1024), nn.ReLU(), nn.Dropout(0.2)]
+    return [nn.AdaptiveAvgPool2d(1), nn.Flatten(), *hidden, nn.Linear(1024, classes)]
 
 
 def seven_conv(classes: int = 10) -> nn.Sequential:
@@ -57,13 +62,4 @@ def seven_conv(classes: int = 10) -> nn.Sequential:
     for inputs, outputs in [(3, 32), (32, 64), (64, 128)]:
         layers += [conv_norm_relu(inputs, outputs), conv_norm_relu(outputs, outputs)]
         layers += [nn.MaxPool2d(3, stride=2, padding=1)]
-    return nn.Sequential(
-        *layers,
-        conv_norm_relu(128, 256),
-        nn.AdaptiveAvgPool2d(1),
-        nn.Flatten(),
-        nn.Linear(256, 1024),
-        nn.ReLU(),
-        nn.Dropout(0.2),
-        nn.Linear(1024, classes),
-    )
+    return nn.Sequential(*layers, conv_norm_relu(128, 256), *wide_head(256, classes))
