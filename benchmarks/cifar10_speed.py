@@ -1,59 +1,37 @@
-"""`vislib train cifar10-90` against the textbook recipe: python -m benchmarks.cifar10_speed"""
+"""A fast recipe against its rival: python -m benchmarks.cifar10_speed RECIPE [--float32]
 
-import itertools
+`--float32` turns mixed precision off on both sides, runs one seed, and scales the record recipe's
+time from some steps.
+"""
+
+import argparse
 import statistics
-import time
 
 import torch
-from torch.nn import functional
-from torch.utils.data import DataLoader
-from torchvision import transforms
 
 from benchmarks.common import record, train_with_command
-from vislib.datasets import open_cifar10
-from vislib.devices import best_device
-from vislib.models import resnet
+from benchmarks.rivals import run_record, time_textbook
+from vislib.devices import best_device, fast_precision
 
-TEXTBOOK_EPOCHS = 20
-
-
-def time_textbook(warm_up: int = 10, steps: int = 60) -> dict[str, float]:
-    """Time some steps of ResNet-18 as tutorials train it, and scale up to the whole run."""
-    transform = transforms.Compose(
-        [
-            transforms.RandomCrop(32, padding=4),
-            transforms.RandomHorizontalFlip(),
-            transforms.ToTensor(),
-            transforms.Normalize((0.4914, 0.4822, 0.4465), (0.2470, 0.2435, 0.2616)),
-        ]
-    )
-    loader = DataLoader(open_cifar10(transform=transform), batch_size=64, shuffle=True)
-    device = best_device()
-    model = resnet().to(device)
-    optimizer = torch.optim.AdamW(model.parameters(), lr=0.001, weight_decay=1e-4)
-    ends = []
-    for inputs, labels in itertools.islice(loader, warm_up + steps):
-        optimizer.zero_grad()
-        loss = functional.cross_entropy(model(inputs.to(device)), labels.to(device))
-        loss.backward()
-        optimizer.step()
-        loss.item()  # waits for a GPU to finish
-        ends.append(time.perf_counter())
-    # The median leaves out slow steps, which favours the rival.
-    step = statistics.median(b - a for a, b in itertools.pairwise(ends[warm_up - 1 :]))
-    return {
-        "steps_timed": len(ends) - warm_up,
-        "images_per_second": 64 / step,
-        "scaled_seconds": step * len(loader) * TEXTBOOK_EPOCHS,
-    }
+SEEDS = (21, 22, 23)  # none was used in tuning
 
 
 def main() -> None:
-    textbook = time_textbook()
-    runs = [train_with_command("cifar10-90", "--seed", str(seed)) for seed in (1, 2, 3)]
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("recipe", choices=["cifar10-90", "cifar10-94"])
+    parser.add_argument("--float32", action="store_true")
+    options = parser.parse_args()
+    flags, seeds = (["--float32"], SEEDS[:1]) if options.float32 else ([], SEEDS)
+    runs = [train_with_command(options.recipe, "--seed", str(seed), *flags) for seed in seeds]
+
+    if options.recipe == "cifar10-90":
+        rival = time_textbook()
+    else:
+        precision = torch.float32 if options.float32 else fast_precision(best_device())
+        rival = run_record(precision, in_full=not options.float32)
     seconds = statistics.mean(run["train_seconds"] for run in runs)
-    results = {"textbook": textbook, "cifar10-90": runs}
-    record("cifar10_speed", results | {"times_sooner": textbook["scaled_seconds"] / seconds})
+    results = {"runs": runs, "rival": rival, "times_sooner": rival["seconds"] / seconds}
+    record(options.recipe + "-float32" * options.float32, results)
 
 
 if __name__ == "__main__":

@@ -46,7 +46,12 @@ def describe_machine() -> dict[str, Any]:
 
 
 def record(name: str, results: dict[str, Any]) -> None:
-    """Print the results and, unless they come from practice data, write results/NAME.json."""
+    """Print the results and, unless they come from practice data, write results/NAME.json.
+
+    A GPU's results go to NAME_cuda.json or NAME_mps.json, and leave the CPU's alone.
+    """
+    if (device := best_device().type) != "cpu":
+        name += f"_{device}"
     exact = json.dumps({"machine": describe_machine(), **results})
     text = json.dumps(
         json.loads(exact, parse_float=lambda digits: round(float(digits), 4)), indent=1

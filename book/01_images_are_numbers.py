@@ -68,11 +68,11 @@ plt.show()
 print("The model says:", trained.classes[belief.argmax()])  # argmax: the place of the largest
 
 # %% [markdown]
-# It says *cat*. Nobody told it about ears or whiskers, and its training took about a minute and a
-# half on two ordinary processor cores. On photographs like those it learned from, it is right about
-# nine times in ten. It also has plain limits: show it a cup of coffee and it must still choose
-# among its ten classes, because it has no way to say "none of these". In the chapters ahead you
-# will build models of this kind yourself, and see why they work and when they fail.
+# It says *cat*. Nobody told it about ears or whiskers, and its training took under a minute on two
+# ordinary processor cores. On photographs like those it learned from, it is right about nine times
+# in ten. It also has plain limits: show it a cup of coffee and it must still choose among its ten
+# classes, because it has no way to say "none of these". In the chapters ahead you will build models
+# of this kind yourself, and see why they work and when they fail.
 #
 # ## What vision is for, and how we got here
 #

@@ -159,7 +159,9 @@ def start(checkpoint, kind="adam", schedule="one-cycle", seed=3):
 
 
 @pytest.mark.parametrize("kind", ["adam", "muon"])
-@pytest.mark.parametrize("schedule", ["constant", "linear", "cosine", "one-cycle", "plateau"])
+@pytest.mark.parametrize(
+    "schedule", ["constant", "step", "exponential", "linear", "cosine", "one-cycle", "plateau"]
+)
 @pytest.mark.parametrize("stop_after", [1, 2, 4])
 def test_a_resumed_run_ends_as_an_unbroken_one(tmp_path, kind, schedule, stop_after):
     unbroken, epochs = start(None, kind, schedule)

@@ -21,7 +21,8 @@ class Batches:
 
     `flip` mirrors a random half of the pictures in one epoch and the other half in the next, so two
     epochs show every picture both ways. `augment` changes a uint8 batch. `sizes` gives the side to
-    shrink pictures to in each of the first epochs, which makes those epochs cheap.
+    shrink pictures to in each of the first epochs, which makes those epochs cheap. `mix` changes
+    the inputs and their labels together, as torchvision's `MixUp` does.
     """
 
     data: ImageSet
@@ -32,6 +33,7 @@ class Batches:
     augment: Callable[[Tensor], Tensor] | None = None
     sizes: Sequence[int] = ()
     device: torch.device | str | None = None
+    mix: Callable[[Tensor, Tensor], tuple[Tensor, Tensor]] | None = None
 
     def __post_init__(self) -> None:
         if self.batch_size < 1:
@@ -46,14 +48,27 @@ class Batches:
         """`fit` calls this, so that a resumed run carries on from the right epoch."""
         self.epoch = epoch
 
-    def __len__(self) -> int:
-        return math.ceil(len(self.data) / self.batch_size)
+    def count(self, epoch: int) -> int:
+        """How many pictures an epoch shows."""
+        return len(self.data)
 
-    def __iter__(self) -> Iterator[tuple[Tensor, Tensor]]:
-        epoch, count = self.epoch, len(self.data)
+    def steps(self, epochs: int) -> int:
+        """How many batches there are in a whole run, which a schedule needs to know."""
+        return sum(math.ceil(self.count(epoch) / self.batch_size) for epoch in range(epochs))
+
+    def __len__(self) -> int:
+        return math.ceil(self.count(self.epoch) / self.batch_size)
+
+    def choose(self) -> Iterator[Tensor]:
+        """The positions of each batch's pictures."""
+        count = len(self.data)
         order = torch.randperm(count) if self.shuffle else torch.arange(count)
         for start in range(0, count, self.batch_size):
-            chosen = order[start : start + self.batch_size]
+            yield order[start : start + self.batch_size]
+
+    def __iter__(self) -> Iterator[tuple[Tensor, Tensor]]:
+        epoch = self.epoch
+        for chosen in self.choose():
             images = self.images[chosen]
             if self.flip:
                 images = mirror(images, self.flipped[chosen] ^ (epoch % 2 == 1))
@@ -62,5 +77,6 @@ class Batches:
             inputs = self.preprocessing(images)
             if epoch < len(self.sizes):
                 inputs = functional.interpolate(inputs, self.sizes[epoch], mode="bilinear")
-            yield inputs.contiguous(), self.labels[chosen]
+            batch = inputs.contiguous(), self.labels[chosen]
+            yield self.mix(*batch) if self.mix else batch
         self.epoch = epoch + 1

@@ -42,7 +42,8 @@ def train(options: argparse.Namespace) -> int:
         if options.backbone:
             raise VislibError(f"--backbone is for a folder, and {options.source} is a recipe")
         run = train_to_folder(RECIPES[options.source], options.out, options.seed, precision)
-        detail = f" with mirror averaging, {run.metrics['test_accuracy_plain']:.2%} without"
+        views = "six views" if run.shifts else "mirror averaging"
+        detail = f" with {views}, {run.metrics['test_accuracy_plain']:.2%} without"
         detail = detail if run.mirror else ""
     else:
         from vislib.folders.training import DEFAULT_BACKBONE, train_folder

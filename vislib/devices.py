@@ -1,5 +1,7 @@
 """Choose where to compute, and the number format and memory layout that are quick there."""
 
+import ctypes
+import platform
 from collections.abc import Iterator
 from contextlib import contextmanager
 
@@ -28,6 +30,18 @@ def computing_in(precision: torch.dtype, device: torch.device) -> torch.autocast
     """A context in which convolutions and matrix products use `precision`."""
     mixed = precision != torch.float32
     return torch.autocast(device.type, dtype=precision if mixed else None, enabled=mixed)
+
+
+def keep_freed_memory() -> None:
+    """Have this process reuse its large blocks of memory.
+
+    Linux's C library hands them back to the system, which must then clear every page again at the
+    next step. PyTorch's GPU memory has a cache of this kind already.
+    """
+    if platform.libc_ver()[0] == "glibc":
+        set_option, trim_threshold, most_mappings = ctypes.CDLL(None).mallopt, -1, -4
+        set_option(most_mappings, 0)
+        set_option(trim_threshold, 2**31 - 1)
 
 
 @contextmanager

@@ -13,12 +13,13 @@ from torch.nn import functional
 from vislib.batches import Batches
 from vislib.checkpoints import load_checkpoint
 from vislib.datasets import Splits
-from vislib.devices import best_device, fast_precision
+from vislib.devices import best_device, fast_precision, keep_freed_memory
 from vislib.evaluation import evaluate
 from vislib.files import PathLike
+from vislib.hardest import HardestBatches
 from vislib.models import ARCHITECTURES
 from vislib.models.backbones import preprocessing_for
-from vislib.models.views import MirrorAverage
+from vislib.muon import Muon
 from vislib.outputs import OutputFolder
 from vislib.practice import practice_chosen
 from vislib.preprocessing import Preprocessing
@@ -42,6 +43,7 @@ def train_recipe(
     device = best_device()
     precision = precision or fast_precision(device)
     classes = splits.train.classes
+    keep_freed_memory()
 
     seed_everything(seed)
     build = partial(ARCHITECTURES[recipe.architecture], classes=len(classes), **recipe.arguments)
@@ -52,12 +54,18 @@ def train_recipe(
         model, preprocessing = build(), Preprocessing.measure(splits.train.images)
     if recipe.initialise:
         recipe.initialise(model, preprocessing(splits.train.images[:2000]))
-    batches = Batches(
+    kind = partial(HardestBatches, shares=recipe.shares) if recipe.shares else Batches
+    batches = kind(
         splits.train, preprocessing, recipe.batch_size,
-        shuffle=True, flip=recipe.flip, augment=recipe.augment, sizes=recipe.sizes,
+        shuffle=True, flip=recipe.flip, augment=recipe.augment, sizes=recipe.sizes, mix=recipe.mix,
     )  # fmt: skip
     optimizer = recipe.optimizer(model.to(device))
+    if isinstance(optimizer, Muon):
+        optimizer.precision = precision
     cross_entropy = partial(functional.cross_entropy, label_smoothing=recipe.label_smoothing)
+    loss_function = recipe.loss_function or cross_entropy
+    if isinstance(batches, HardestBatches):
+        loss_function = batches.watching(loss_function)
     history = []
     for epoch in fit(
         model,
@@ -65,8 +73,9 @@ def train_recipe(
         optimizer,
         recipe.epochs,
         validation=Batches(splits.validation, preprocessing) if splits.validation else None,
-        loss_function=recipe.loss_function or cross_entropy,
-        schedule=make_schedule(recipe.schedule, optimizer, recipe.epochs * len(batches)),
+        loss_function=loss_function,
+        schedule=make_schedule(recipe.schedule, optimizer, batches.steps(recipe.epochs)),
+        clip_norm=recipe.clip_norm,
         seed=seed,
         checkpoint=checkpoint,
         precision=precision,
@@ -84,17 +93,17 @@ def train_recipe(
         "train_seconds": time.perf_counter() - start,
         "history": history,
     }
+    run = Run(
+        model.eval(), classes, preprocessing,
+        recipe.architecture, recipe.arguments, recipe.mirror, metrics, recipe.shifts,
+    )  # fmt: skip
     if splits.test:
         test = Batches(splits.test, preprocessing)
         plain = evaluate(model, test, precision=precision).accuracy
         metrics |= {"test_accuracy": plain, "test_accuracy_plain": plain}
-        if recipe.mirror:
-            averaged = evaluate(MirrorAverage(model), test, precision=precision)
-            metrics["test_accuracy"] = averaged.accuracy
-    return Run(
-        model.eval(), classes, preprocessing,
-        recipe.architecture, recipe.arguments, recipe.mirror, metrics,
-    )  # fmt: skip
+        if (predictor := run.predictor()) is not model:
+            metrics["test_accuracy"] = evaluate(predictor, test, precision=precision).accuracy
+    return run
 
 
 def train_to_folder(

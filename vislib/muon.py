@@ -13,11 +13,11 @@ from torch import Tensor
 from vislib.devices import fast_precision
 
 
-def orthogonalise(matrix: Tensor) -> Tensor:
+def orthogonalise(matrix: Tensor, precision: torch.dtype | None = None) -> Tensor:
     """Push a matrix's singular values towards 1, with three Newton-Schulz steps."""
     if len(matrix) > matrix.shape[1]:  # the products below are cheaper for a wide matrix
-        return orthogonalise(matrix.T).T
-    matrix = (matrix / (matrix.norm() + 1e-7)).to(fast_precision(matrix.device))
+        return orthogonalise(matrix.T, precision).T
+    matrix = (matrix / (matrix.norm() + 1e-7)).to(precision or fast_precision(matrix.device))
     for _ in range(3):
         gram = matrix @ matrix.T
         matrix = 3.4445 * matrix + (-4.7750 * gram + 2.0315 * gram @ gram) @ matrix
@@ -29,6 +29,8 @@ class Muon(torch.optim.Optimizer):
 
     Filters are held at a fixed length, so each convolution must be followed by batch norm.
     """
+
+    precision: torch.dtype | None = None  # for orthogonalising; by default, the quickest
 
     def __init__(
         self, params: Iterable[Any], lr: float, momentum: float = 0.6, weight_decay: float = 0.0
@@ -50,6 +52,6 @@ class Muon(torch.optim.Optimizer):
                 update = gradient.add_(state["velocity"], alpha=group["momentum"])
                 if weight.ndim == 4:
                     weight.mul_(len(weight) ** 0.5 / weight.norm())
-                    update = orthogonalise(update.flatten(1)).reshape(weight.shape)
+                    update = orthogonalise(update.flatten(1), self.precision).reshape(weight.shape)
                 weight.sub_(update, alpha=group["lr"])
         return loss

@@ -8,7 +8,7 @@ from typing import Any
 from torch import Tensor, nn
 from torch.optim import AdamW, Optimizer
 
-from vislib.augment import random_shift, random_warp
+from vislib.augment import random_light, random_shift, random_warp
 from vislib.datasets import Splits, load_cifar10, load_mnist
 from vislib.digits.examples import load_examples
 from vislib.evaluation import LossFunction
@@ -37,18 +37,22 @@ class Recipe:
     label_smoothing: float = 0.0
     loss_function: LossFunction | None = None  # in place of cross-entropy
     mirror: bool = False  # score the average over each picture and its mirror image
+    shifts: bool = False  # and over two shifted copies, which with `mirror` makes six views
+    shares: tuple[float, ...] = ()  # train each epoch on this share of the pictures, the hardest
+    mix: Callable[[Tensor, Tensor], tuple[Tensor, Tensor]] | None = None  # such as Mixup
+    clip_norm: float | None = None
 
 
 def adamw(model: nn.Module, rate: float, decay: float = 0.05) -> Optimizer:
     return AdamW(model.parameters(), lr=rate, weight_decay=decay, fused=True)
 
 
-def fast_optimizer(model: FastNet, rate: float, batch_size: int) -> Optimizer:
+def fast_optimizer(model: FastNet, rate: float, batch_size: int, head_rate: float = 0.67) -> Muon:
     """The published rates are for a loss summed over the batch. Ours is a mean, so they scale."""
     learning = [weight for weight in model.body.parameters() if weight.requires_grad]
     groups: list[dict[str, Any]] = [{"params": [w for w in learning if w.ndim == 4]}]
     biases = [weight for weight in learning if weight.ndim == 1]
-    for weights, summed_rate in [(biases, 0.053), ([model.head.weight], 0.67)]:
+    for weights, summed_rate in [(biases, 0.053), ([model.head.weight], head_rate)]:
         rates = {"lr": summed_rate * batch_size, "weight_decay": 2e-6 / summed_rate}
         groups.append({"params": weights, "momentum": 0.85, **rates})
     return Muon(groups, lr=rate)
@@ -75,6 +79,13 @@ fast_recipe = partial(
     schedule="linear",
 )
 mnist_recipe = partial(Recipe, load=load_mnist, data="MNIST", flip=False)
+cifar10_recipe = partial(
+    fast_recipe,
+    # Their settings were chosen on the validation split, so now they learn from that too.
+    load=partial(load_cifar10, validation_fraction=0),
+    label_smoothing=0.2,
+    mirror=True,
+)
 
 _RECIPES = [
     Recipe(
@@ -146,17 +157,26 @@ _RECIPES = [
         augment=partial(random_shift, pixels=1),
         sizes=(16, 24, 24),
     ),
-    fast_recipe(
+    cifar10_recipe(
         "cifar10-90",
-        "90% on CIFAR-10 in little more than a minute on two cores",
+        "90% on CIFAR-10 in about half a minute on two cores",
         arguments={"widths": [32, 128, 128]},
+        optimizer=partial(fast_optimizer, rate=0.12, batch_size=FAST_BATCH_SIZE, head_rate=0.2),
         epochs=6,
-        # Its settings were chosen on the validation split, so now it learns from that too.
-        load=partial(load_cifar10, validation_fraction=0),
-        augment=partial(random_shift, pixels=1),
-        sizes=(16, 24, 24),
-        label_smoothing=0.2,
-        mirror=True,
+        sizes=(17, 25, 25),
+        shares=(1, 0.6, 0.45, 0.4, 0.35),
+    ),
+    cifar10_recipe(
+        "cifar10-94",
+        "A wider network, trained for longer, that aims at 94% on CIFAR-10",
+        arguments={"widths": [64, 192, 384], "residuals": [0, 1, 2]},
+        optimizer=partial(fast_optimizer, rate=0.17, batch_size=500, head_rate=0.3),
+        batch_size=500,
+        epochs=13,
+        augment=lambda images: random_light(random_shift(images)),
+        sizes=(17, 25, 25, 25, 25, 25, 25),
+        shares=(1, 1, 0.8, 0.7, 0.65, 0.6),
+        shifts=True,
     ),
     Recipe(
         "weather-cnn",

@@ -17,7 +17,7 @@ from torch import nn
 from vislib.errors import VislibError
 from vislib.files import PathLike, write_whole
 from vislib.models import ARCHITECTURES
-from vislib.models.views import MirrorAverage
+from vislib.models.views import MirrorAverage, ShiftAverage
 from vislib.preprocessing import Preprocessing
 
 FORMAT_VERSION = 1
@@ -33,10 +33,12 @@ class Run:
     arguments: dict[str, Any] = field(default_factory=dict)  # for it, besides `classes`
     mirror: bool = False  # whether predictions average a picture with its mirror image
     metrics: dict[str, Any] = field(default_factory=dict)
+    shifts: bool = False  # whether they average it with two shifted copies; with mirror, six views
 
     def predictor(self) -> nn.Module:
-        """The model as it answers, with mirror averaging if the run uses it."""
-        return MirrorAverage(self.model) if self.mirror else self.model
+        """The model as it answers, averaging whatever views the run uses."""
+        model = MirrorAverage(self.model) if self.mirror else self.model
+        return ShiftAverage(model) if self.shifts else model
 
 
 def to_json(value: object) -> bytes:
@@ -60,6 +62,7 @@ def save_run(run: Run, folder: PathLike, *, overwrite: bool = False) -> None:
         "classes": run.classes,
         "preprocessing": asdict(run.preprocessing),
         "mirror": run.mirror,
+        "shifts": run.shifts,
         "weights_sha256": hashlib.sha256(weights).hexdigest(),
     }
     files = {
@@ -95,6 +98,7 @@ def load_run(folder: PathLike, model: nn.Module | None = None) -> Run:
         run = Run(
             model.cpu().eval(), classes, preprocessing,
             architecture, description["arguments"], description["mirror"],
+            shifts=description.get("shifts", False),
         )  # fmt: skip
 
         path = folder / "metrics.json"

@@ -1,5 +1,6 @@
 """Learning-rate schedules by name, measured in steps (one step is one batch)."""
 
+import math
 from collections.abc import Callable
 
 from torch.optim import Optimizer, lr_scheduler
@@ -13,6 +14,9 @@ def make_schedule(name: str, optimizer: Optimizer, steps: int) -> LRScheduler:
     peaks = [group["lr"] for group in optimizer.param_groups]
     schedules: dict[str, Callable[[], LRScheduler]] = {
         "constant": lambda: lr_scheduler.LambdaLR(optimizer, lambda _: 1),
+        "step": lambda: lr_scheduler.StepLR(optimizer, math.ceil(0.4 * steps), gamma=0.1),
+        "exponential": lambda: lr_scheduler.ExponentialLR(optimizer, gamma=0.01 ** (1 / steps)),
+        "plateau": lambda: lr_scheduler.ReduceLROnPlateau(optimizer, factor=0.3, patience=2),
         "linear": lambda: lr_scheduler.LambdaLR(optimizer, lambda step: max(0, 1 - step / steps)),
         "cosine": lambda: lr_scheduler.CosineAnnealingLR(optimizer, steps),
         "one-cycle": lambda: lr_scheduler.OneCycleLR(

@@ -138,6 +138,10 @@ def fit(
     parts: dict[str, Any] = {"model": model, "optimizer": optimizer, "scaler": scaler}
     if schedule is not None:
         parts["schedule"] = schedule
+    if hasattr(batches, "state_dict"):
+        parts["batches"] = batches
+    if hasattr(batches, "set_epoch"):
+        batches.set_epoch(0)  # its length may depend on the epoch
     settings = describe_training(model, batches, optimizer, schedule)
     settings |= {"epochs": epochs, "seed": seed, "clip_norm": clip_norm}
     history = []
@@ -193,6 +197,6 @@ def resume(checkpoint: Path, parts: dict[str, Any], settings: dict[str, Any]) ->
             "Choose another file, or delete it to start afresh."
         )
     for name, part in parts.items():
-        if state[name]:  # the scaler has no state if the run began in another precision
+        if state.get(name):  # the scaler has no state if the run began in another precision
             part.load_state_dict(state[name])
     return [Epoch(**epoch) for epoch in state["history"]]

@@ -10,9 +10,11 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
+from vislib.models.winograd import QuickConvolution
+
 
 def _convolution(inputs: int, outputs: int) -> nn.Conv2d:
-    layer = nn.Conv2d(inputs, outputs, 3, padding=1, bias=False)
+    layer = QuickConvolution(inputs, outputs)
     nn.init.dirac_(layer.weight[:inputs])  # the first filters begin by passing their input on
     return layer
 
@@ -23,16 +25,33 @@ def _batch_norm(channels: int) -> nn.BatchNorm2d:
     return layer
 
 
+def _layer(channels: int) -> list[nn.Module]:
+    return [_convolution(channels, channels), _batch_norm(channels), nn.GELU()]
+
+
+class Residual(nn.Sequential):
+    def forward(self, features: Tensor) -> Tensor:
+        return features + super().forward(features)
+
+
 class FastNet(nn.Module):
+    """Each stage widens and pools. Then comes one plain layer, or its count of `residuals`."""
+
     def __init__(
-        self, classes: int = 10, widths: Sequence[int] = (32, 128, 128), channels: int = 3
+        self,
+        classes: int = 10,
+        widths: Sequence[int] = (32, 128, 128),
+        channels: int = 3,
+        residuals: Sequence[int] | None = None,
     ) -> None:
         super().__init__()
         self.whitening = nn.Conv2d(channels, 8 * channels, 2, bias=False).requires_grad_(False)
         layers: list[nn.Module] = [nn.GELU()]
-        for inputs, outputs in zip([8 * channels, *widths], widths, strict=False):
-            layers += [_convolution(inputs, outputs), nn.MaxPool2d(2), _batch_norm(outputs)]
-            layers += [nn.GELU(), _convolution(outputs, outputs), _batch_norm(outputs), nn.GELU()]
+        inputs = 8 * channels
+        for width, count in zip(widths, residuals or [0] * len(widths), strict=True):
+            layers += [_convolution(inputs, width), nn.MaxPool2d(2), _batch_norm(width), nn.GELU()]
+            layers += [Residual(*_layer(width)) for _ in range(count)] or _layer(width)
+            inputs = width
         self.body = nn.Sequential(*layers, nn.AdaptiveMaxPool2d(1), nn.Flatten())
         self.head = nn.Linear(widths[-1], classes, bias=False)
         self.head.weight.data /= self.head.weight.data.std()
