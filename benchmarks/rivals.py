@@ -22,6 +22,7 @@ from vislib.evaluation import evaluate
 from vislib.models import FastNet, resnet
 from vislib.models.views import MirrorAverage, ShiftAverage
 from vislib.models.winograd import QuickConvolution
+from vislib.muon import Muon
 from vislib.preprocessing import Preprocessing
 from vislib.recipes import fast_optimizer
 from vislib.schedules import make_schedule
@@ -90,7 +91,7 @@ def train_record(
     optimizer.precision = precision
     scaler = GradScaler(best_device().type, enabled=precision == torch.float16)
     like_other_biases = {key: optimizer.param_groups[1][key] for key in optimizer.defaults}
-    bias_optimizer = type(optimizer)([{"params": [bias], **like_other_biases}], lr=0)
+    bias_optimizer = Muon([{"params": [bias], **like_other_biases}], lr=0)
     schedules = [
         make_schedule("linear", optimizer, batches.steps(RECORD_EPOCHS)),
         LambdaLR(bias_optimizer, lambda step: 1 - step / max(1, bias_steps)),
@@ -107,7 +108,7 @@ def train_record(
             schedule.step()
         scaler.update()
         model.zero_grad()
-        yield loss
+        yield loss.detach()
 
 
 def prepare_record(model: FastNet, train: ImageSet) -> Batches:
@@ -150,9 +151,8 @@ def run_record(precision: torch.dtype, in_full: bool = True, seed: int = 1) -> d
     model.load_state_dict(record_network(winograd=False).state_dict())
     start = time.perf_counter()
     batches = prepare_record(model, train)
-    for loss in train_record(model, batches, precision, batches.steps(RECORD_BIAS_EPOCHS)):
-        last = loss
-    last.item()
+    *_, last = train_record(model, batches, precision, batches.steps(RECORD_BIAS_EPOCHS))
+    last.item()  # waits for a GPU to finish
     seconds = time.perf_counter() - start
 
     scorer, pictures = models["eager"], Batches(test, batches.preprocessing)
