@@ -23,10 +23,8 @@ SEEDS = (21, 22, 23)  # none was used in tuning
 def scale_in_float32(recipe: Recipe, parts: int = 5) -> dict[str, Any]:
     """Time every epoch of the recipe, but on a fifth of the pictures."""
     train = recipe.load().train
-    some, none = train.subset(slice(len(train) // parts)), train.subset(slice(0))
-    run = train_recipe(
-        recipe, Splits(some, none, none), SEEDS[0], torch.float32, report=lambda _: None
-    )
+    some = Splits.without_test(train.subset(slice(len(train) // parts)))
+    run = train_recipe(recipe, some, SEEDS[0], torch.float32, report=lambda _: None)
     return {"seed": SEEDS[0], "train_seconds": parts * run.metrics["train_seconds"], "scaled": True}
 
 

@@ -23,7 +23,7 @@ from vislib.experiments import train_recipe
 from vislib.folders.division import Division, divide
 from vislib.folders.frozen import feature_encoder, train_on_features
 from vislib.folders.photos import Photos
-from vislib.folders.training import predict_rows
+from vislib.folders.training import evaluate_photos
 from vislib.folders.weather import read_weather
 from vislib.models.backbones import DEFAULT_BACKBONE, FrozenBackbone
 from vislib.recipes import RECIPES, SMALL_CNN_SIZE, Recipe
@@ -35,9 +35,8 @@ BACKBONES = ("resnet18.tv_in1k", "resnet50.a1_in1k", DEFAULT_BACKBONE)
 
 
 def train(recipe: Recipe, images: Tensor, targets: Tensor, classes: list[str], seed: int) -> Run:
-    pictures = ImageSet(images, targets, classes)
-    nothing = pictures.subset(slice(0))
-    return train_recipe(recipe, Splits(pictures, nothing, nothing), seed, report=lambda _: None)
+    splits = Splits.without_test(ImageSet(images, targets, classes))
+    return train_recipe(recipe, splits, seed, report=lambda _: None)
 
 
 def features_of(backbone: str, photos: Photos) -> tuple[FrozenBackbone, Photos]:
@@ -65,7 +64,7 @@ def main(quick: bool) -> None:
             return
         run = train(RECIPES["weather-resnet18"], medium.values[known], labels[known], classes, seed)
         yield "weather-resnet18", run, medium
-        taught = predict_rows(run, medium.values[known])
+        taught = evaluate_photos(run, medium, known).logits
         yield "distilled", train(student, small.values[known], taught, classes, seed), small
 
     right: dict[str, Tensor] = defaultdict(lambda: torch.zeros(len(SEEDS), len(labels)))
@@ -76,7 +75,7 @@ def main(quick: bool) -> None:
             start = time.perf_counter()
             for name, run, photos in train_each(~held_out, seed):
                 seconds[name].append(time.perf_counter() - start)
-                answers = predict_rows(run, photos.values[held_out]).argmax(dim=1)
+                answers = evaluate_photos(run, photos, held_out).predictions
                 right[name][row, held_out] = (answers == labels[held_out]).float()
                 print(seed, name, f"{right[name][row, held_out].mean():.1%}", file=sys.stderr)
                 start = time.perf_counter()

@@ -3,6 +3,7 @@ import signal
 import subprocess
 import sys
 from dataclasses import replace
+from functools import partial
 
 import pytest
 from PIL import Image
@@ -11,8 +12,8 @@ from tensorboard.backend.event_processing.event_accumulator import EventAccumula
 from vislib.cli import main
 from vislib.datasets import Splits
 from vislib.experiments import train_recipe
-from vislib.recipes import RECIPES
-from vislib.runs import PRETRAINED_CIFAR10
+from vislib.recipes import RECIPES, adamw
+from vislib.runs import PRETRAINED_CIFAR10, load_run, save_run
 
 pytestmark = pytest.mark.usefixtures("practice")
 TRAIN = ["train", "bird-plane-mlp", "--out"]
@@ -106,10 +107,44 @@ def test_a_mistake_gets_one_line_that_names_it(tmp_path, monkeypatch, capsys, ar
     assert list(contents(tmp_path).values()) == [b"mine"]
 
 
-def test_help_does_not_import_torch():
-    command = [sys.executable, "-X", "importtime", "-m", "vislib", "--help"]
-    result = subprocess.run(command, capture_output=True, text=True, check=True)
-    assert "predict" in result.stdout and "torch" not in result.stderr
+@pytest.mark.parametrize(
+    ("arguments", "unwanted"),
+    [
+        (["--help"], "torch"),
+        (["predict", PRETRAINED_CIFAR10, "blank.png"], "torchvision"),
+        (["digits", "blank.png"], "torchvision"),
+    ],
+)
+def test_a_command_imports_nothing_slow_that_it_can_do_without(tmp_path, arguments, unwanted):
+    Image.new("RGB", (40, 30), "white").save(tmp_path / "blank.png")
+    command = [sys.executable, "-X", "importtime", "-m", "vislib", *arguments]
+    result = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True, check=True)
+    imported = {line.split("|")[-1].strip() for line in result.stderr.splitlines()}
+    assert "vislib.cli" in imported and unwanted not in imported
+
+
+@pytest.mark.parametrize(
+    ("metrics", "said"),
+    [
+        ({"recipe": "mnist-cnn", "data": "MNIST"}, "vislib digits"),
+        ({"backbone": None, "data": "MNIST"}, ""),  # a folder of that name
+        ({}, ""),
+    ],
+)
+def test_predict_warns_only_of_runs_that_were_not_made_for_photos(tmp_path, capsys, metrics, said):
+    save_run(replace(load_run(PRETRAINED_CIFAR10), metrics=metrics), tmp_path)
+    Image.new("RGB", (40, 30)).save(tmp_path / "photo.png")
+    assert main(["predict", str(tmp_path), str(tmp_path / "photo.png")]) == 0
+    warning = capsys.readouterr().err
+    assert said in warning and bool(warning) == bool(said)
+
+
+def test_a_recipe_that_diverges_says_what_to_try_and_saves_no_run(tmp_path, monkeypatch, capsys):
+    reckless = replace(RECIPES["three-conv"], optimizer=partial(adamw, rate=1e30))
+    monkeypatch.setitem(RECIPES, "three-conv", reckless)
+    assert main(["train", "three-conv", "--out", str(tmp_path)]) == 1
+    assert "Try a learning rate" in capsys.readouterr().err
+    assert not list(tmp_path.glob("*.safetensors"))
 
 
 def test_predict_takes_folders_and_files_together(tmp_path, capsys):

@@ -22,11 +22,25 @@ from vislib.pen import draw_digit, draw_strokes
 TEXT = "01234\n56789"
 
 
+@pytest.fixture
+def read_both_ways(tmp_path, capsys):
+    """The text that the library reads in a picture, which the command must print for its file."""
+
+    def read(picture):
+        picture.save(tmp_path / "page.bmp")
+        assert main(["digits", str(tmp_path / "page.bmp")]) == 0
+        text = read_digits(picture).text
+        assert capsys.readouterr().out.strip() == text
+        return text
+
+    return read
+
+
 @pytest.mark.parametrize("name", PAGES)
-def test_every_kind_of_page_is_read_in_order(name):
+def test_every_kind_of_page_is_read_in_order(read_both_ways, name):
     texts = [random_text(3, 7, seed) for seed in range(3)]
     read = [
-        read_digits(compose_page(text, PAGES[name], seed)).text for seed, text in enumerate(texts)
+        read_both_ways(compose_page(text, PAGES[name], seed)) for seed, text in enumerate(texts)
     ]
     assert [text.count("\n") for text in read] == [2, 2, 2]
     assert sum(map(count_errors, read, texts)) <= (3 if name == "touching" else 1)
@@ -59,7 +73,7 @@ def test_flat_pictures_of_any_shape_have_no_digits(size, colour):
         ("1", "13 50|50 59|19 99"),
     ],
 )
-def test_awkward_forms_are_one_digit_each(digit, strokes):
+def test_awkward_forms_are_one_digit_each(read_both_ways, digit, strokes):
     def hand(number, random, height):
         awkward = str(number) == digit
         return (
@@ -69,26 +83,24 @@ def test_awkward_forms_are_one_digit_each(digit, strokes):
         )
 
     text = f"2{digit}8{digit}0{digit}"
-    assert read_digits(compose_page(text, hand=hand)).text == text
+    assert read_both_ways(compose_page(text, hand=hand)) == text
 
 
 @pytest.mark.parametrize("digit", "0123456789")
-def test_one_digit_filling_the_frame_or_28_pixels(digit):
+def test_one_digit_filling_the_frame_or_28_pixels(read_both_ways, digit):
     for pen in (0.02, 0.07, 0.17):
-        assert (
-            read_digits(compose_page(digit, Page(height=400, pen=pen, margin=0.03))).text == digit
-        )
+        assert read_both_ways(compose_page(digit, Page(height=400, pen=pen, margin=0.03))) == digit
     tiny = Image.fromarray(
         centre_digit(cropped(draw_digit(int(digit), np.random.default_rng(0))).ink)
     )
-    assert read_digits(tiny).text == read_digits(ImageOps.invert(tiny)).text == digit
+    assert read_both_ways(tiny) == read_both_ways(ImageOps.invert(tiny)) == digit
 
 
-def test_a_thin_ballpoint_at_twelve_megapixels():
+def test_a_thin_ballpoint_at_twelve_megapixels(read_both_ways):
     page = Page(height=130, pen=0.025, blur=0.006, noise=0)
     photo = Image.new("RGB", (4000, 3000), page.paper)
     photo.paste(compose_page(TEXT, page), (1500, 900))
-    assert read_digits(photo).text == TEXT
+    assert read_both_ways(photo) == TEXT
 
 
 @pytest.mark.parametrize("desk", ["gravel", "brick", "grass", "chelsea"])

@@ -15,7 +15,7 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 
 import pytest
-from torchvision.datasets import ImageFolder
+from torchvision.datasets import CIFAR10, ImageFolder
 
 from vislib import VislibError, cli
 from vislib.datasets import load_cifar10
@@ -94,10 +94,26 @@ def mirrors(server, folder, monkeypatch):
 FAULTS = ["403", "503", "stall", "cut", "outage"]
 
 
+@pytest.fixture(params=["library", "command"])
+def download(request, folder):
+    def run():
+        if request.param == "library":
+            cifar10.download_cifar10(folder)
+        else:
+            assert cli.main(["data", "cifar10"]) == 0
+
+    return run
+
+
+def test_the_checksums_are_those_that_torchvision_will_demand():
+    files = [*CIFAR10.train_list, *CIFAR10.test_list, ["batches.meta", CIFAR10.meta["md5"]]]
+    assert {f"{CIFAR10.base_folder}/{name}": md5 for name, md5 in files} == cifar10.CHECKSUMS
+
+
 @pytest.mark.parametrize("fault", FAULTS)
-def test_a_fault_moves_on_to_the_next_mirror(mirrors, server, folder, fault):
+def test_a_fault_moves_on_to_the_next_mirror(mirrors, server, folder, download, fault):
     mirrors(fault, "good", "unused")
-    cifar10.download_cifar10(folder)
+    download()
     assert (folder / BATCH).read_bytes() == b"pixels"
     assert server.asked == [fault, "good"]
 
@@ -118,7 +134,7 @@ def test_total_failure_explains_caches_nothing_and_can_be_retried(mirrors, serve
 
 
 @pytest.mark.skipif(not shutil.which("openssl"), reason="needs openssl to make a certificate")
-def test_an_untrusted_certificate_is_not_accepted(mirrors, server, folder, tmp_path):
+def test_an_untrusted_certificate_is_not_accepted(mirrors, server, download, tmp_path):
     key, certificate = tmp_path / "key.pem", tmp_path / "certificate.pem"
     command = ["openssl", "req", "-x509", "-newkey", "rsa:2048", "-nodes", "-subj", "/CN=127.0.0.1"]
     subprocess.run([*command, "-keyout", key, "-out", certificate], check=True, capture_output=True)
@@ -126,7 +142,7 @@ def test_an_untrusted_certificate_is_not_accepted(mirrors, server, folder, tmp_p
     context.load_cert_chain(certificate, key)
     with serve(context) as untrusted:
         mirrors(f"{untrusted.address}/good", "good")
-        cifar10.download_cifar10(folder)
+        download()
     assert (untrusted.asked, server.asked) == ([], ["good"])
 
 
@@ -136,13 +152,13 @@ def test_a_failed_download_never_becomes_practice_data(mirrors):
         load_cifar10()
 
 
-def test_an_archive_put_there_by_hand_is_used_and_repairs_damage(mirrors, server, folder):
+def test_an_archive_put_there_by_hand_is_used_and_repairs_damage(mirrors, server, folder, download):
     mirrors("good")
     folder.mkdir()
     (folder / "cifar.tar.gz").write_bytes(ARCHIVE)
-    cifar10.download_cifar10(folder)
+    download()
     (folder / BATCH).write_bytes(b"pix")
-    cifar10.download_cifar10(folder)
+    download()
     assert (folder / BATCH).read_bytes() == b"pixels"
     assert server.asked == []
 
@@ -159,9 +175,9 @@ def test_a_bad_copy_by_hand_is_named_and_kept_until_a_good_one_arrives(mirrors, 
     assert cifar10.has_cifar10(folder)
 
 
-def test_nothing_is_written_outside_the_folder(mirrors, folder, tmp_path):
+def test_nothing_is_written_outside_the_folder(mirrors, folder, download, tmp_path):
     mirrors("good")
-    cifar10.download_cifar10(folder)
+    download()
     written = {path for path in tmp_path.rglob("*") if path.is_file()}
     assert written == {folder / BATCH, folder / "cifar.tar.gz"}
 

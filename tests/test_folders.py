@@ -11,6 +11,8 @@ import torch
 from PIL import Image, ImageDraw, ImageEnhance, ImageOps
 
 from vislib import VislibError
+from vislib.cli import main
+from vislib.evaluation import Evaluation
 from vislib.folders import layout as layout_module
 from vislib.folders.division import SPLITS, divide
 from vislib.folders.duplicates import find_duplicates, thumbnail
@@ -90,10 +92,13 @@ def test_photos_are_found_at_any_depth_and_under_any_name(tmp_path):
         ({"train/a": 5, "train/b": 5, "val/c": 2}, "no folder among the training photos"),
     ],
 )
-def test_a_folder_that_cannot_be_used_is_named_with_the_layout_expected(tmp_path, counts, cause):
+def test_an_unusable_folder_is_named_with_the_layout_expected(tmp_path, capsys, counts, cause):
     with pytest.raises(VislibError) as raised:
-        splits_of(fill(tmp_path, counts))
-    assert all(part in str(raised.value) for part in (str(tmp_path), cause, "photos/cats/a.jpg"))
+        splits_of(folder := fill(tmp_path / "mine", counts))
+    assert all(part in str(raised.value) for part in (str(folder), cause, "photos/cats/a.jpg"))
+    assert main(["train", str(folder), "--scratch", "--out", str(tmp_path / "run")]) == 1
+    assert capsys.readouterr().err == f"vislib: {raised.value}\n"
+    assert not (tmp_path / "run").exists()
 
 
 @pytest.mark.parametrize(("limit", "named"), [("MAX_FILES", "files"), ("MAX_CLASSES", "classes")])
@@ -206,8 +211,9 @@ def test_photos_from_a_fixed_camera_can_still_be_split(tmp_path, radius):
     splits, photos, division = splits_of(tmp_path)
     assert all(photos.labels[mask].unique().tolist() == [0, 1] for mask in division.masks())
     assert all(split == splits[name.replace(" copy", "")] for name, split in splits.items())
-    logits = torch.eye(2)[photos.labels[division.masks()[2]]]
-    assert "nearly alike" in score_test(logits, photos, division)["notes"][0]
+    labels = photos.labels[division.masks()[2]]
+    perfect = Evaluation(0, torch.eye(2)[labels], labels)
+    assert "nearly alike" in score_test(perfect, photos, division)["notes"][0]
     assert not photos.conflicts()
 
 

@@ -27,6 +27,14 @@ def test_files_are_read_by_content_with_the_right_colours(tmp_path, mode, kind, 
     assert_is_the_picture(load_image(tmp_path / name))
 
 
+@pytest.mark.parametrize("kind", ["JPEG", "PNG", "GIF", "WEBP", "BMP", "TIFF", "HEIF"])
+def test_the_picture_no_longer_depends_on_its_file_or_decoder(tmp_path, kind):
+    PICTURE.save(tmp_path / "photo", format=kind)
+    loaded = load_image(tmp_path / "photo")
+    assert type(loaded) is Image.Image
+    assert_is_the_picture(loaded.convert("RGBA").convert("RGB"))
+
+
 @pytest.mark.parametrize(
     ("mode", "stored", "grey"), [("L", 77, 77), ("1", 1, 255), ("LA", (9, 255), 9)]
 )

@@ -10,6 +10,7 @@ from torch import nn
 
 from vislib import VislibError
 from vislib.batches import Batches
+from vislib.cli import main
 from vislib.datasets import load_cifar10
 from vislib.evaluation import evaluate
 from vislib.models import resnet
@@ -56,7 +57,7 @@ def test_a_model_of_ones_own_is_passed_in(tmp_path):
 
 @pytest.mark.parametrize("name", ["run.json", "metrics.json", "model.safetensors"])
 @pytest.mark.parametrize("damage", ["cut", "flipped", "pickle", "missing"])
-def test_a_damaged_or_foreign_file_is_named(run, tmp_path, name, damage):
+def test_a_damaged_or_foreign_file_is_named(run, tmp_path, capsys, name, damage):
     path = tmp_path / name
     content = path.read_bytes()
     path.unlink()
@@ -66,6 +67,9 @@ def test_a_damaged_or_foreign_file_is_named(run, tmp_path, name, damage):
         path.write_bytes(content[:-9] + (b"\xff" + content[-8:] if damage == "flipped" else b""))
     with pytest.raises(VislibError, match=name):
         load_run(tmp_path)
+    for command, file in [("predict", "cat.jpg"), ("export", "model.onnx")]:
+        assert main([command, str(tmp_path), str(tmp_path / file)]) == 1
+        assert name in capsys.readouterr().err
 
 
 @pytest.mark.parametrize(

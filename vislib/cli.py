@@ -4,6 +4,7 @@ import argparse
 import io
 import json
 import sys
+import threading
 from collections.abc import Sequence
 from dataclasses import asdict
 from pathlib import Path
@@ -64,13 +65,8 @@ def predict(options: argparse.Namespace) -> int:
     from vislib.runs import load_run
 
     run = load_run(options.run)
-    data = (
-        run.metrics.get("data", "") if "backbone" not in run.metrics else ""
-    )  # not a folder's name
-    if data == "practice":
-        print("This run learned from practice data: its labels mean nothing.", file=sys.stderr)
-    elif data.startswith("MNIST"):
-        print("This run knows white digits on black. For photos: vislib digits", file=sys.stderr)
+    if caveat := prediction.caveat(run):
+        print(caveat, file=sys.stderr)
     answers, status = [], 0
     for answer in prediction.predict(run, options.photos):
         if isinstance(answer, VislibError):
@@ -153,10 +149,17 @@ def make_parser() -> argparse.ArgumentParser:
     return parser
 
 
+def report_thread_failure(failure: threading.ExceptHookArgs) -> None:
+    """On a full disk, TensorBoard's thread hands its error to ours, which says it in one line."""
+    if not isinstance(failure.exc_value, OSError):
+        threading.__excepthook__(failure)
+
+
 def main(arguments: Sequence[str] | None = None) -> int:
     options = make_parser().parse_args(arguments)
     if isinstance(sys.stdout, io.TextIOWrapper):  # a name may not fit the terminal's encoding
         sys.stdout.reconfigure(errors="backslashreplace")
+    threading.excepthook = report_thread_failure
     try:
         return int(options.action(options))
     except (VislibError, OSError) as error:

@@ -56,9 +56,17 @@ class ImageSet:
 
 
 class Splits(NamedTuple):
+    """The three parts of a data set."""
+
     train: ImageSet  # to learn from
     validation: ImageSet  # to choose with
     test: ImageSet  # to report, once
+
+    @classmethod
+    def without_test(cls, train: ImageSet, validation: ImageSet | None = None) -> "Splits":
+        """For a trial run, which should not look at the test pictures. Missing splits are empty."""
+        nothing = train.subset(slice(0))
+        return cls(train, validation or nothing, nothing)
 
     def only(self, classes: Sequence[str]) -> "Splits":
         return Splits(*(split.only(classes) for split in self))

@@ -16,16 +16,20 @@ LossFunction = Callable[[Tensor, Tensor], Tensor]  # (logits, labels) to the bat
 
 @dataclass(frozen=True, eq=False)
 class Evaluation:
+    """A model's outputs on some pictures, and the scores that follow from them."""
+
     loss: float
     logits: Tensor  # one row a picture, in the order of the batches
     labels: Tensor
 
     @property
     def predictions(self) -> Tensor:
+        """The number of each picture's likeliest class."""
         return self.logits.argmax(dim=1)
 
     @property
     def accuracy(self) -> float:
+        """The share of right answers, from 0 to 1."""
         return count_correct(self.logits, self.labels).item() / len(self.labels)
 
     @property

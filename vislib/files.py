@@ -1,7 +1,7 @@
 """Where data lives, which files a folder holds, and how to write one without leaving half."""
 
 import os
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from pathlib import Path
 
 import pooch
@@ -39,17 +39,26 @@ def files_under(folder: Path, visited: set[Path] | None = None) -> Iterator[Path
             yield entry
 
 
-def write_whole(path: Path, content: bytes) -> None:
-    """Replace `path` in one step, so that a kill or a full disk leaves the old file as it was."""
-    path.parent.mkdir(parents=True, exist_ok=True)
-    draft = path.with_name(path.name + ".partial")
+def write_together(files: Mapping[Path, bytes]) -> None:
+    """Write a draft of every file before replacing any, so that a full disk spares the old ones."""
+    drafts = {path: path.with_name(path.name + ".partial") for path in files}
+    for path in files:
+        path.parent.mkdir(parents=True, exist_ok=True)
     try:
-        with draft.open("wb") as file:
-            file.write(content)
-            file.flush()
-            os.fsync(file.fileno())
-        draft.replace(path)
+        for path, draft in drafts.items():
+            with draft.open("wb") as file:
+                file.write(files[path])
+                file.flush()
+                os.fsync(file.fileno())
+        for path, draft in drafts.items():
+            draft.replace(path)
     except OSError as error:
         raise OSError(error.errno, error.strerror, str(path)) from error  # name the file
     finally:
-        draft.unlink(missing_ok=True)
+        for draft in drafts.values():
+            draft.unlink(missing_ok=True)
+
+
+def write_whole(path: Path, content: bytes) -> None:
+    """Replace `path` in one step, so that a kill or a full disk leaves the old file as it was."""
+    write_together({path: content})

@@ -57,6 +57,8 @@ def load_image(path: str | os.PathLike[str], *, at_least: int | None = None) -> 
             image.load()
             turn = UPRIGHT.get(_orientation(image))
             picture = _to_rgb(image)
+            if picture is image and turn is None:  # still tied to its file, decoder and tags
+                picture = image.copy()
     except Image.DecompressionBombError:
         raise VislibError(too_large) from None
     except UnidentifiedImageError:

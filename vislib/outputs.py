@@ -41,14 +41,19 @@ class OutputFolder:
     @contextmanager
     def logging(self, show: Callable[[Epoch], None]) -> Iterator[Callable[[Epoch], None]]:
         """Gives a function that shows an epoch, and logs it for TensorBoard."""
-        # A resumed run logs its early epochs again, so the old copies are purged.
-        with SummaryWriter(str(self.path / "tensorboard"), purge_step=0) as writer:
+        folder = str(self.path / "tensorboard")
 
-            def report(epoch: Epoch) -> None:
-                show(epoch)
-                log_epoch(writer, epoch)
+        def report(epoch: Epoch) -> None:
+            show(epoch)
+            log_epoch(writer, epoch)
 
-            yield report
+        try:
+            # A resumed run logs its early epochs again, so the old copies are purged.
+            with SummaryWriter(folder, purge_step=0) as writer:
+                yield report
+        except OSError as error:
+            error.filename = error.filename or folder  # TensorBoard does not say what failed
+            raise
 
     def finish(self, run: Run) -> None:
         save_run(run, self.path)

@@ -21,6 +21,8 @@ BATCH_SIZE = 16
 
 @dataclass(frozen=True)
 class Prediction:
+    """The answer for one file. Its confidence is the probability of its label."""
+
     path: str
     label: str
     confidence: float
@@ -60,6 +62,16 @@ def predict(run: Run, paths: Sequence[PathLike]) -> Iterator[Prediction | Vislib
                 else:
                     confidence, index = next(rows).max(dim=0)
                     yield Prediction(str(path), run.classes[index], confidence.item())
+
+
+def caveat(run: Run) -> str | None:
+    """What to tell someone who gives ordinary photos to a run that was not made for them."""
+    data = run.metrics.get("data", "") if "recipe" in run.metrics else ""  # else a folder's name
+    if data == "practice":
+        return "This run learned from practice data: its labels mean nothing."
+    if data.startswith("MNIST"):
+        return "This run knows white digits on black. For photos: vislib digits"
+    return None
 
 
 def _expand_folders(paths: Sequence[PathLike]) -> Iterator[PathLike | VislibError]:

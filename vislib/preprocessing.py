@@ -3,10 +3,10 @@
 import math
 from dataclasses import dataclass
 
+import numpy as np
 import torch
 from PIL import Image, ImageOps
 from torch import Tensor
-from torchvision.transforms.v2.functional import pil_to_tensor
 
 from vislib.files import PathLike
 from vislib.images import load_image
@@ -43,7 +43,8 @@ class Preprocessing:
     def pixels(self, picture: Image.Image) -> Tensor:
         """The central square of a picture, at the model's size, as uint8 (channels, size, size)."""
         square = ImageOps.fit(picture, (self.size, self.size), Image.Resampling.BICUBIC)
-        return pil_to_tensor(square.convert("L" if len(self.mean) == 1 else "RGB"))
+        values = np.array(square.convert("L" if len(self.mean) == 1 else "RGB"))
+        return torch.from_numpy(np.atleast_3d(values)).permute(2, 0, 1)
 
     def open(self, path: PathLike) -> Image.Image:
         """Load a file, without decoding much more detail than `pixels` will keep."""

@@ -15,7 +15,7 @@ import torch
 from torch import nn
 
 from vislib.errors import VislibError
-from vislib.files import PathLike, write_whole
+from vislib.files import PathLike, write_together
 from vislib.models import ARCHITECTURES
 from vislib.models.views import MirrorAverage, ShiftAverage
 from vislib.preprocessing import Preprocessing
@@ -26,6 +26,8 @@ PRETRAINED_CIFAR10 = Path(__file__).parent / "pretrained" / "cifar10-90"
 
 @dataclass
 class Run:
+    """A trained model, with all that is needed to use it again."""
+
     model: nn.Module
     classes: list[str]
     preprocessing: Preprocessing
@@ -46,6 +48,7 @@ def to_json(value: object) -> bytes:
 
 
 def save_run(run: Run, folder: PathLike, *, overwrite: bool = False) -> None:
+    """Write the run's files. A folder that holds a run is refused, unless `overwrite` is set."""
     folder = Path(folder)
     if (folder / "run.json").exists() and not overwrite:
         raise VislibError(f"{folder} already holds a run. Choose another, or pass overwrite=True.")
@@ -70,8 +73,7 @@ def save_run(run: Run, folder: PathLike, *, overwrite: bool = False) -> None:
         "metrics.json": to_json(run.metrics),
         "run.json": to_json(description),  # last, because it marks the run as finished
     }
-    for name, content in files.items():
-        write_whole(folder / name, content)
+    write_together({folder / name: content for name, content in files.items()})
 
 
 def load_run(folder: PathLike, model: nn.Module | None = None) -> Run:

@@ -1,6 +1,7 @@
 """Run by every chapter's set-up cell. It uses only the standard library until its last lines."""
 
 import importlib
+import os
 import re
 import subprocess
 import sys
@@ -36,7 +37,10 @@ def install_missing() -> None:
 
 if ROOT.is_relative_to(Path.cwd().resolve() / "vision-book"):  # fetched by the set-up cell
     install_missing()
+    search_path = [str(ROOT), *filter(None, [os.environ.get("PYTHONPATH")])]
+    os.environ["PYTHONPATH"] = os.pathsep.join(search_path)  # for `!python -m vislib` in a cell
 sys.path[:0] = [str(folder) for folder in (ROOT, ROOT / "book") if str(folder) not in sys.path]
 # PyTorch imports a progress bar that asks for Jupyter widgets, which the book does without.
 warnings.filterwarnings("ignore", message="IProgress not found")
 importlib.import_module("vislib.plots").use_style()
+importlib.import_module("vislib.devices").keep_freed_memory()  # quicker on large pictures

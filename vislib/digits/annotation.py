@@ -26,10 +26,8 @@ def annotate(picture: Image.Image, reading: Reading) -> Image.Image:
         sure = digit.confidence >= 0.8
         colour, mark = (SURE, ":") if sure else (DOUBTFUL, "?")
         pen.rectangle((left, top, right, bottom), outline=colour, width=max(1, size // 10))
-        text, corner = (
-            f"{digit.label}{mark} {digit.confidence:.0%}",
-            (left, max(0, top - 1.2 * size)),
-        )
+        text = f"{digit.label}{mark} {digit.confidence:.0%}"
+        corner = (left, max(0, top - 1.2 * size))
         pen.rectangle(pen.textbbox(corner, text, font, stroke_width=2), fill=colour)
         pen.text(corner, text, "white", font)
     return drawing

@@ -95,14 +95,12 @@ def is_rectangle(blob: Blob) -> bool:
 
 def drop_frames(blobs: list[Blob], digits: list[Blob]) -> list[Blob]:
     """Drop rectangles, and whatever else runs all the way round one of these digits."""
-    boxes = np.array([(-one.left, -one.top, one.right, one.bottom) for one in digits]).reshape(
-        -1, 4
-    )
+    # With left and top negated, a box lies inside another if all four of its numbers are smaller.
+    boxes = np.reshape([(-one.left, -one.top, one.right, one.bottom) for one in digits], (-1, 4))
 
     def is_frame(blob: Blob) -> bool:
-        for index in np.flatnonzero(
-            (boxes < (-blob.left, -blob.top, blob.right, blob.bottom)).all(1)
-        ):
+        inside = (boxes < (-blob.left, -blob.top, blob.right, blob.bottom)).all(axis=1)
+        for index in np.flatnonzero(inside):
             x, y = (int(at) for at in np.subtract(digits[index].centre, (blob.left, blob.top)))
             sides = blob.ink[y, :x], blob.ink[y, x:], blob.ink[:y, x], blob.ink[y:, x]
             if digits[index].height > 0.3 * blob.height and all(side.any() for side in sides):
@@ -131,17 +129,11 @@ def gather_pieces(blobs: list[Blob], height: float) -> list[Blob]:
     for index, piece in enumerate(blobs):
         if piece.height < 0.65 * height:
             # Only taller blobs are candidates, and those come later in the list.
-            others = boxes[index + 1 :]
-            inner = np.minimum(others[:, 2:], boxes[index, 2:]) - np.maximum(
-                others[:, :2], boxes[index, :2]
-            )
-            outer = np.maximum(others[:, 2:], boxes[index, 2:]) - np.minimum(
-                others[:, :2], boxes[index, :2]
-            )
+            box, others = boxes[index], boxes[index + 1 :]
+            overlap = np.minimum(others[:, 2:], box[2:]) - np.maximum(others[:, :2], box[:2])
+            extent = np.maximum(others[:, 2:], box[2:]) - np.minimum(others[:, :2], box[:2])
             beside = -0.25 * height if piece.height < 0.45 * height else 0.3 * piece.width
-            close = (inner > (beside, -0.3 * height)).all(axis=1) & (outer < 1.5 * height).all(
-                axis=1
-            )
+            close = ((overlap > (beside, -0.3 * height)) & (extent < 1.5 * height)).all(axis=1)
             gaps = {other: gap(piece, blobs[other]) for other in np.flatnonzero(close) + index + 1}
             # A speck must almost touch. A stroke may lie further off.
             reach = min(0.3 * height, max(piece.ink.shape))

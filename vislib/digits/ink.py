@@ -88,9 +88,8 @@ def remove_grain(ink: np.ndarray) -> tuple[np.ndarray, float]:
 def find_strokes(ink: np.ndarray, grain: float) -> np.ndarray:
     """A mask of the writing: pixels that are fairly dark, and joined to some that are very dark."""
     # The pen's strength is a high value, among marks weighted by how far they stand out.
-    standing_out = (
-        np.bincount(ink[ink > grain], minlength=256) * (np.arange(256) - grain)
-    ).cumsum()
+    counts = np.bincount(ink[ink > grain], minlength=256)
+    standing_out = (counts * (np.arange(256) - grain)).cumsum()
     pen = int(np.searchsorted(standing_out, 0.93 * standing_out[-1]))
     if pen < 1.5 * grain:
         return np.zeros_like(ink)

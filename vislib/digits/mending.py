@@ -36,10 +36,8 @@ def join_strokes(
         mended.append(line[:1])
         for blob in line[1:]:
             last = mended[-1][-1]
-            if (
-                last in pairs
-                and beliefs[pairs[last]].max() > beliefs[last].max() * beliefs[blob].max()
-            ):
+            apart = beliefs[last].max() * beliefs[blob].max()
+            if last in pairs and beliefs[pairs[last]].max() > apart:
                 mended[-1][-1] = pairs[last]
             else:
                 mended[-1].append(blob)

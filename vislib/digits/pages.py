@@ -79,12 +79,10 @@ def photograph(sheet: Image.Image, page: Page, random: np.random.Generator) -> I
         for axis in np.ogrid[-1 : 1 : scene.height * 1j, -1 : 1 : scene.width * 1j]
     )
     edge = x + random.uniform(-1, 1) * y + random.uniform(-0.4, 0.4)
-    light = (1 - page.shadow * (1 + np.tanh(12 * edge)) / 2) * (
-        1 - page.vignette * (x**2 + y**2) / 2
-    )
-    pixels = cv2.GaussianBlur(
-        np.asarray(scene) * light[..., None], (0, 0), max(0.3, page.blur * page.height)
-    )
+    light = 1 - page.shadow * (1 + np.tanh(12 * edge)) / 2
+    light *= 1 - page.vignette * (x**2 + y**2) / 2
+    blur = max(0.3, page.blur * page.height)
+    pixels = cv2.GaussianBlur(np.asarray(scene) * light[..., None], (0, 0), blur)
     pixels += page.noise * random.standard_normal((*light.shape, 1), np.float32)
     return Image.fromarray(pixels.clip(0, 255).astype(np.uint8))
 

@@ -19,11 +19,8 @@ def largest_plain_shape(mask: np.ndarray) -> np.ndarray | None:
     solid = cv2.contourArea(outline) > 0.95 * cv2.contourArea(hull) and mask[shape > 0].mean() > 0.8
     # The paper inside a bold 0 is plain too, but then there is more of it in the corners.
     alone = mask[shape == 0].sum() < 0.5 * mask[shape > 0].sum()
-    return (
-        shape
-        if solid and alone and min(sides) > max(sides) / 4 and 0.03 < shape.mean() < 0.9
-        else None
-    )
+    broad = min(sides) > max(sides) / 4 and 0.03 < shape.mean() < 0.9
+    return shape if solid and alone and broad else None
 
 
 def is_sheet(shape: np.ndarray, small: np.ndarray, smooth: np.ndarray) -> bool:

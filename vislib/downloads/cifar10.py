@@ -3,10 +3,7 @@
 import tarfile
 from pathlib import Path
 
-from torchvision.datasets import CIFAR10
-from torchvision.datasets.utils import check_integrity
-
-from vislib.downloads.fetch import RemoteFile, fetch
+from vislib.downloads.fetch import RemoteFile, fetch, is_whole
 from vislib.files import write_whole
 
 ARCHIVE = RemoteFile(
@@ -18,18 +15,20 @@ ARCHIVE = RemoteFile(
         "https://dataset.bj.bcebos.com/cifar/cifar-10-python.tar.gz",
     ),
 )
-CHECKSUMS = {
-    f"{CIFAR10.base_folder}/{name}": md5
-    for name, md5 in [
-        *CIFAR10.train_list,
-        *CIFAR10.test_list,
-        (CIFAR10.meta["filename"], CIFAR10.meta["md5"]),
-    ]
+FOLDER = "cifar-10-batches-py"
+CHECKSUMS = {  # the MD5 of each file in the archive
+    f"{FOLDER}/data_batch_1": "c99cafc152244af753f735de768cd75f",
+    f"{FOLDER}/data_batch_2": "d4bba439e000b95fd0a9bffe97cbabec",
+    f"{FOLDER}/data_batch_3": "54ebc095f3ab1f0389bbae665268c751",
+    f"{FOLDER}/data_batch_4": "634d18415352ddfa80567beed471001a",
+    f"{FOLDER}/data_batch_5": "482c414d41f54cd18b22e5b47cb7c3cb",
+    f"{FOLDER}/test_batch": "40351d587109b95175f43aff81a1287e",
+    f"{FOLDER}/batches.meta": "5ff9c542aee3614f3951f8cda6e48888",
 }
 
 
 def has_cifar10(folder: Path) -> bool:
-    return all(check_integrity(folder / name, md5) for name, md5 in CHECKSUMS.items())
+    return all(is_whole(folder / name, md5) for name, md5 in CHECKSUMS.items())
 
 
 def download_cifar10(folder: Path) -> Path:
@@ -40,4 +39,4 @@ def download_cifar10(folder: Path) -> Path:
                 # Only names that we expect are written, so no member can climb out of the folder.
                 if member.name in CHECKSUMS and (content := archive.extractfile(member)):
                     write_whole(folder / member.name, content.read())
-    return folder / CIFAR10.base_folder
+    return folder / FOLDER

@@ -26,6 +26,10 @@ class RemoteFile:
         self.check(path)
 
 
+def is_whole(path: Path, md5: str) -> bool:
+    return path.is_file() and pooch.file_hash(path, "md5") == md5
+
+
 def fetch(remote: RemoteFile, folder: Path) -> Path:
     """Return the file in `folder`, downloading it unless a good copy is there already."""
     path = folder / remote.name

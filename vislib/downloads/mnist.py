@@ -3,9 +3,7 @@
 import gzip
 from pathlib import Path
 
-from torchvision.datasets.utils import check_integrity
-
-from vislib.downloads.fetch import RemoteFile, fetch
+from vislib.downloads.fetch import RemoteFile, fetch, is_whole
 from vislib.files import write_whole
 
 MIRRORS = (
@@ -34,14 +32,14 @@ CHECKSUMS = {  # the SHA-256 of each archive, and the MD5 of what it holds
 
 def has_mnist(folder: Path) -> bool:
     raw = folder / "MNIST" / "raw"
-    return all(check_integrity(raw / name, md5) for name, (_, md5) in CHECKSUMS.items())
+    return all(is_whole(raw / name, md5) for name, (_, md5) in CHECKSUMS.items())
 
 
 def download_mnist(folder: Path) -> Path:
     """Make sure that `folder` holds every file of MNIST, undamaged."""
     raw = folder / "MNIST" / "raw"
     for name, (sha256, md5) in CHECKSUMS.items():
-        if not check_integrity(raw / name, md5):
+        if not is_whole(raw / name, md5):
             remote = RemoteFile(f"{name}.gz", sha256, tuple(f"{at}{name}.gz" for at in MIRRORS))
             # torchvision's own download leaves the archives in `raw`.
             archive = fetch(remote, raw if (raw / remote.name).exists() else folder)

@@ -31,9 +31,8 @@ class Photos:
     near_copies: Tensor
 
     def skipped(self) -> dict[Path, str]:
-        return {
-            photo.path: reason for photo, reason in self.unreadable.items()
-        } | self.layout.skipped
+        unreadable = {photo.path: reason for photo, reason in self.unreadable.items()}
+        return unreadable | self.layout.skipped
 
     def lookalikes(self) -> Tensor:
         """Group numbers that join copies, and near copies of the same class."""

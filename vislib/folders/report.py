@@ -9,7 +9,6 @@ import jinja2
 import torch
 from matplotlib.figure import Figure
 from PIL import Image
-from torch import Tensor
 from torchvision.transforms.v2.functional import to_pil_image
 
 from vislib.errors import VislibError
@@ -26,12 +25,11 @@ MOST_SHOWN, FEWEST_SHOWN = 12, 4
 LARGEST_MATRIX = 40  # classes; beyond that, a list of the commonest confusions reads better
 
 
-def make_report(run: Run, photos: Photos, division: Division, logits: Tensor) -> str:
-    """`logits` are the test photos'. Names are escaped by the template, so they stay text."""
+def make_report(run: Run, photos: Photos, division: Division, result: Evaluation) -> str:
+    """`result` is the test photos'. Names are escaped by the template, so they stay text."""
     test = division.masks()[2]
-    labels, layout = photos.labels[test], photos.layout
+    labels, layout, confusion = result.labels, photos.layout, result.confusion
     files = [photo for photo, chosen in zip(photos.files, test, strict=True) if chosen]
-    confusion = Evaluation(0, logits, labels).confusion
     confused = [
         (int(confusion[true, said]), run.classes[true], run.classes[said])
         for true, said in confusion.nonzero().tolist()
@@ -48,19 +46,17 @@ def make_report(run: Run, photos: Photos, division: Division, logits: Tensor) ->
         curves=_curves([Epoch(**epoch) for epoch in run.metrics["history"]]),
         confusion=confusion.tolist() if len(run.classes) <= LARGEST_MATRIX else None,
         confused=sorted(confused, reverse=True),
-        examples=_worst_answers(run, files, logits, labels),
+        examples=_worst_answers(run, files, result),
         conflicts=photos.conflicts(),
         repeats=len(division.groups) - len(division.groups.unique()),
         skipped=photos.skipped(),
     )
 
 
-def _worst_answers(
-    run: Run, files: list[Photo], logits: Tensor, labels: Tensor
-) -> list[dict[str, Any]]:
+def _worst_answers(run: Run, files: list[Photo], result: Evaluation) -> list[dict[str, Any]]:
     """The most confident mistakes, and then the closest calls if there are few."""
-    confidences, answers = logits.softmax(dim=1).max(dim=1)
-    wrong = answers != labels
+    confidences, answers = result.logits.softmax(dim=1).max(dim=1)
+    wrong = answers != result.labels
     order = torch.where(wrong, -confidences, confidences).argsort()
     examples = []
     for index in order[: min(max(int(wrong.sum()), FEWEST_SHOWN), MOST_SHOWN)].tolist():

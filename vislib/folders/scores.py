@@ -13,11 +13,10 @@ from vislib.splitting import accuracy_interval
 MANY_TEST_PHOTOS = 30
 
 
-def score_test(logits: Tensor, photos: Photos, division: Division) -> dict[str, Any]:
-    """The entries for `metrics.json`, given the test photos' logits."""
+def score_test(result: Evaluation, photos: Photos, division: Division) -> dict[str, Any]:
+    """The entries for `metrics.json`, given the result on the test photos."""
     masks = division.masks()
-    labels, groups = photos.labels[masks[2]], division.groups[masks[2]]
-    result = Evaluation(torch.nn.functional.cross_entropy(logits, labels).item(), logits, labels)
+    labels, groups = result.labels, division.groups[masks[2]]
     right, confusion = result.predictions == labels, result.confusion
 
     def score(which: Tensor) -> dict[str, Any]:

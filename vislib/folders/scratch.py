@@ -9,6 +9,7 @@ import torch
 
 from vislib.batches import Batches
 from vislib.calibration import apply_temperature, fit_temperature
+from vislib.datasets import Splits
 from vislib.evaluation import evaluate
 from vislib.experiments import train_recipe
 from vislib.folders.division import Division, split_pixels
@@ -42,7 +43,7 @@ def train_from_scratch(
         digest.update(values.numpy().data)
     with output.logging(report) as log:
         run = train_recipe(
-            recipe, splits._replace(test=splits.test.subset(slice(0))),
+            recipe, Splits.without_test(splits.train, splits.validation),
             seed, precision, output.checkpoint(digest.hexdigest()[:16]), log,
         )  # fmt: skip
     del run.metrics["recipe"]

@@ -12,12 +12,12 @@ from vislib.batches import Batches
 from vislib.datasets import ImageSet
 from vislib.devices import best_device, fast_precision
 from vislib.errors import VislibError
-from vislib.evaluation import evaluate
+from vislib.evaluation import Evaluation, evaluate
 from vislib.files import PathLike, write_whole
 from vislib.folders.division import divide, list_photos
 from vislib.folders.frozen import feature_encoder, standardised, train_on_features
 from vislib.folders.layout import find_layout
-from vislib.folders.photos import read_photos, unscaled
+from vislib.folders.photos import Photos, read_photos, unscaled
 from vislib.folders.report import make_report
 from vislib.folders.scores import score_test
 from vislib.folders.scratch import train_from_scratch
@@ -79,22 +79,24 @@ def train_folder(
         "train_seconds": time.perf_counter() - start,
     }
 
-    logits = predict_rows(run, photos.values[division.masks()[2]], precision)
-    run.metrics |= score_test(logits, photos, division)
+    result = evaluate_photos(run, photos, division.masks()[2], precision)
+    run.metrics |= score_test(result, photos, division)
     for note in run.metrics["notes"]:
         say(note)
     write_whole(out / "photos.json", to_json(list_photos(photos, division)))
-    report = make_report(run, photos, division, logits)
+    report = make_report(run, photos, division, result)
     write_whole(out / "report.html", report.encode(errors="backslashreplace"))
     output.finish(run)
     return run
 
 
-@torch.no_grad()
-def predict_rows(run: Run, rows: Tensor, precision: torch.dtype | None = None) -> Tensor:
-    """The logits for rows of `Photos.values`."""
+def evaluate_photos(
+    run: Run, photos: Photos, which: Tensor, precision: torch.dtype | None = None
+) -> Evaluation:
+    """Score some of the photos from what was kept of them: their features, or their pixels."""
+    values, labels = photos.values[which], photos.labels[which]
     if isinstance(run.model, FrozenBackbone):
-        return run.model.head(standardised(run.model, rows))
-    pictures = ImageSet(rows, torch.zeros(len(rows), dtype=torch.int64), run.classes)
-    model = run.predictor()
-    return evaluate(model, Batches(pictures, run.preprocessing), precision=precision).logits
+        batches = [(standardised(run.model, values), labels)]
+        return evaluate(run.model.head, batches, device="cpu", precision=torch.float32)
+    pixels = Batches(ImageSet(values, labels, run.classes), run.preprocessing)
+    return evaluate(run.predictor(), pixels, precision=precision)

@@ -4,14 +4,17 @@ from collections.abc import Callable
 
 import torch
 from torch import Tensor, nn
-from torchvision.ops import SqueezeExcitation
 
-REDUCTION = 16  # both papers' choice: the hidden layer has this many times fewer units
+
+def hidden_units(channels: int) -> int:
+    return max(4, channels // 16)  # a sixteenth is both papers' choice
 
 
 def squeeze_and_excite(channels: int) -> nn.Module:
     """SE (Hu, Shen and Sun, 2018): one gate for each channel, set from the channels' means."""
-    return SqueezeExcitation(channels, max(4, channels // REDUCTION))
+    from torchvision.ops import SqueezeExcitation  # slow to import
+
+    return SqueezeExcitation(channels, hidden_units(channels))
 
 
 class CBAM(nn.Module):
@@ -19,7 +22,7 @@ class CBAM(nn.Module):
 
     def __init__(self, channels: int) -> None:
         super().__init__()
-        hidden = max(4, channels // REDUCTION)
+        hidden = hidden_units(channels)
         self.what = nn.Sequential(
             nn.Linear(channels, hidden, bias=False),
             nn.ReLU(),
