@@ -14,13 +14,21 @@ execute:
   execute_notebooks: "off"
 
 parse:
-  myst_enable_extensions: [dollarmath]
+  myst_enable_extensions: [dollarmath, substitution]
 
 sphinx:
-  extra_extensions: [sphinx-mathjax-offline]
+  extra_extensions: [sphinx-mathjax-offline, sphinx.ext.autodoc, sphinx.ext.viewcode]
   config:
     html_static_path: [book/_static]
     html_css_files: [book.css]
+    myst_heading_anchors: 3
+    # For the reference, which is made from the library's docstrings.
+    default_role: literal
+    autodoc_member_order: bysource
+    autodoc_preserve_defaults: true
+    autodoc_typehints: none
+    autodoc_inherit_docstrings: false
+    toc_object_entries: false
     nb_merge_streams: true
     nb_code_prompt_show: Show the set-up cell
     nb_code_prompt_hide: Hide the set-up cell

@@ -25,3 +25,11 @@ parts:
       - file: book/14_weather_from_a_folder
       - file: book/15_transfer_and_distillation
       - file: book/16_looking_inside_and_shipping
+  - caption: Appendices
+    chapters:
+      - file: book/a_set_up
+      - file: book/b_errors
+      - file: book/c_glossary
+      - file: book/d_vislib_reference
+      - file: book/e_coming_from_tensorflow
+      - file: book/f_references

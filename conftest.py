@@ -1,6 +1,7 @@
 """Sets the small budget for chapters, and decides which of their outputs nbval compares."""
 
 import os
+import shutil
 
 import pytest
 
@@ -49,6 +50,16 @@ def pytest_collection_modifyitems(items):
 def real_data():
     if not REAL_DATA:
         pytest.skip("needs the real data: run `vislib data` for cifar10, mnist and weather")
+
+
+@pytest.fixture(scope="module")
+def browser():
+    from playwright.sync_api import sync_playwright
+
+    if not (chromium := shutil.which("chromium")):
+        pytest.skip("needs chromium on the PATH")
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=chromium)
 
 
 @pytest.fixture

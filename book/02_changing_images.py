@@ -9,7 +9,7 @@
 # follows. Edits come in two families: some *move* pixels, and others *change their values*. By the
 # end of this chapter you will be able to do both with Pillow, rebuild four of a photo editor's
 # sliders in a line of NumPy each, and read a histogram to see what an edit did. The chapter runs in
-# a few seconds.
+# about ten seconds.
 
 # %% tags=["setup", "hide-cell"]
 # Set-up. Inside a copy of the book, this only finds the library. Elsewhere, as on Colab, it
@@ -37,7 +37,7 @@ import numpy as np
 import skimage.data
 from PIL import Image, ImageEnhance, ImageFilter, ImageOps
 
-from course import check
+from course import check, slider
 from vislib.plots import show_images, show_numbers
 
 cat = Image.fromarray(skimage.data.chelsea())
@@ -255,6 +255,35 @@ for name, result in ours.items():
 # They agree. Notice that sharpness is the odd one out. To brighten a pixel you need only that
 # pixel, but to sharpen it you need its neighbours, since sharpening means exaggerating how much it
 # differs from them. That idea will fill the next chapter.
+#
+# Nothing in the formula keeps the factor between 0 and 2, so let us put it on a real slider.
+# `slider` draws a figure once for every value in a list, and lets you move through the results.
+# Drag it, or click it and use the arrow keys.
+#
+# > **Predict.** What will a factor of −1 do to the contrast? And to the colour?
+
+# %%
+bases = {"brightness": 0, "contrast": grey.mean(), "colour": grey, "sharpness": blurred}
+
+
+def enhance_all(factor):
+    results = [base + factor * (original - base) for base in bases.values()]
+    show_images([result.clip(0, 255) / 255 for result in results], list(bases))
+    return f"Each picture is base + {factor} × (picture − base)."
+
+
+slider(
+    enhance_all,
+    factor=[-1, -0.5, 0, 0.25, 0.5, 0.75, 1, 1.5, 2, 3, 5],
+    start={"factor": 2},
+    alt="The cat's eye with its brightness, contrast, colour and sharpness changed by the factor.",
+)
+
+# %% [markdown]
+# A negative factor goes past the base and out on the other side. Negative contrast is a
+# photographic negative, and negative colour turns orange fur blue while keeping its light and
+# shade. Brightness has nowhere to go below black. At the other end, sharpness stands a factor of 5
+# far better than the rest, because the difference that it multiplies is so small.
 #
 # ## Histograms
 #

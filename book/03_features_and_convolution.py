@@ -8,7 +8,7 @@
 # Such a measurement is called a **feature**. In this chapter you will make four kinds by hand, for
 # edges, outlines, texture and colour. Most of them rest on one small operation, convolution, which
 # is also the heart of every network in the later chapters. You will write it yourself, and check it
-# against the version that those networks use. The chapter runs in a few seconds.
+# against the version that those networks use. The chapter runs in about ten seconds.
 
 # %% tags=["setup", "hide-cell"]
 # Set-up. Inside a copy of the book, this only finds the library. Elsewhere, as on Colab, it
@@ -35,7 +35,7 @@ import matplotlib.pyplot as plt
 import numpy as np
 import skimage.data
 
-from course import check
+from course import check, slider
 from vislib.plots import show_images, show_numbers
 
 camera = skimage.data.camera() / 255  # floats from 0 to 1
@@ -171,6 +171,42 @@ plt.show()
 #
 # where the brackets mean "round down". For our last picture that is
 # $\lfloor 5 / 2 \rfloor + 1 = 3$.
+#
+# Now walk the kernel across the picture yourself. Move the *step* slider, and watch the output fill
+# in, one weighted sum at a time. Then change the padding and the stride, and check the output's
+# size against the formula. (`divmod` divides and also gives the remainder, which turns a step's
+# number into a row and a column. `np.nan` marks the outputs that are still to come.)
+
+# %%
+from course.diagrams import draw_kernel_at
+
+
+def output_of(padding, stride):
+    return convolve(np.pad(tiny, padding), right_minus_left)[::stride, ::stride]
+
+
+def walk(padding, stride, step):
+    output = output_of(padding, stride)
+    row, column = divmod(step - 1, len(output))
+    output.flat[step:] = np.nan
+    window = (row * stride, column * stride)
+    draw_kernel_at(np.pad(tiny, padding), padding, right_minus_left, window, output)
+    size = f"The output is {len(output)} × {len(output)}."
+    return f"The weighted sum in this window is {output[row, column]:zg}. {size}"
+
+
+slider(
+    walk,
+    padding=[0, 1],
+    stride=[1, 2, 3],
+    step=lambda padding, stride: range(1, output_of(padding, stride).size + 1),
+    start={"step": 6},
+    alt="The picture with the kernel's window outlined, the kernel, and the output so far.",
+)
+
+# %% [markdown]
+# With no padding and a stride of 2, notice that the window never reaches the last row or column of
+# the picture. That is the rounding down at work: a step that would not fit is not taken.
 #
 # ## Pooling
 #

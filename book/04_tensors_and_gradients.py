@@ -37,7 +37,7 @@ import torch
 from torch import nn
 from torch.nn import functional
 
-from course import check, claim
+from course import check, claim, slider
 from vislib.plots import show_images, show_numbers
 
 # %% [markdown]
@@ -234,25 +234,38 @@ print([round(weight, 3) for weight in descend(rate=1.0)])
 # bowl flattens near the bottom.
 #
 # > **Predict.** A larger learning rate takes larger steps. Will a rate of 3.1 get there three times
-# > sooner?
+# > sooner? Move the slider to find out.
 
-# %% alt="Three paths on the loss bowl. With rate 0.1 the steps creep down one side. With rate 1 they reach the bottom. With rate 3.1 they jump from side to side and climb."
-figure, panels = plt.subplots(1, 3, figsize=(8, 2.8), sharey=True)
-for axes, rate in zip(panels, [0.1, 1.0, 3.1], strict=True):
-    path = descend(rate, steps=5)
-    axes.plot(guesses, losses, color="lightgrey")
-    axes.plot(path, [loss_of(weight).item() for weight in path], "o-", markersize=4)
-    axes.annotate(
-        "start", (path[0], loss_of(path[0]).item()), (-1, 0.1), arrowprops={"arrowstyle": "->"}
-    )
-    axes.set(title=f"learning rate {rate}", xlabel="weight")
-panels[0].set_ylabel("loss")
-plt.show()
+
+# %%
+def show_descent(learning_rate):
+    path = descend(learning_rate)
+    heights = [loss_of(weight).item() for weight in path]
+    _, (bowl, progress) = plt.subplots(1, 2, figsize=(8, 2.8), sharey=True)
+    bowl.plot(guesses, losses, color="lightgrey")
+    bowl.plot(path, heights, "o-", markersize=4)
+    bowl.annotate("start", (path[0], heights[0]), (-0.95, 0.1), arrowprops={"arrowstyle": "->"})
+    bowl.set(xlabel="weight", ylabel="loss", xlim=(-1, 2.2), ylim=(-0.03, 0.9))
+    progress.plot(heights, "o-", markersize=4)
+    progress.set(xlabel="step")
+    return f"After eight steps the weight is {path[-1]:.3f}. The answer is 0.6."
+
+
+slider(
+    show_descent,
+    learning_rate=[0.03, 0.1, 0.3, 0.6, 1.0, 1.5, 2.0, 2.5, 2.8, 2.95, 3.1],
+    start={"learning_rate": 0.3},
+    alt="Eight steps of descent drawn on the loss bowl, beside the loss after each step.",
+)
+claim("a rate of 1.5 almost lands in one step", abs(descend(1.5)[1] - 0.6) < 0.05)
+claim("a rate of 3.1 ends further away than it began", abs(descend(3.1)[-1] - 0.6) > 1)
 
 # %% [markdown]
-# With too small a rate we creep. With too large a one, each step leaps over the bottom and lands
-# higher on the other side, so the loss grows without limit: training **diverges**. No single rate
-# suits every problem, and it is the first setting to question when a model will not learn.
+# With too small a rate we creep. A rate of 1.5 happens to suit this bowl, and almost lands in one
+# step. Above that, each step overshoots the bottom, and the path zigzags in. By 3.1 each step lands
+# *higher* on the other side than it started, so the loss grows without limit: training
+# **diverges**. No single rate suits every problem, and it is the first setting to question when a
+# model will not learn.
 #
 # ## Pitfall: forgetting to clear the gradient
 #

@@ -90,10 +90,11 @@ show_images(cifar.data[chosen], [cifar.classes[label] for label in labels[chosen
 plt.show()
 
 # %% [markdown]
-# (The photographs belong to the people who took them, so the published book leaves them out. They
-# appear when you run the chapter.) They are about as coarse as the shrunken cat in chapter 2. The
-# subject is usually near the middle, but its pose, colour and background vary enormously. We can
-# see what is common to a class by averaging all its pictures. (NumPy's `axis` is PyTorch's `dim`.)
+# (The photographs belong to the people who took them, so the notebooks that come with the book
+# leave them out. If you see a notice in their place, running the chapter will draw them.) They are
+# about as coarse as the shrunken cat in chapter 2. The subject is usually near the middle, but its
+# pose, colour and background vary enormously. We can see what is common to a class by averaging all
+# its pictures. (NumPy's `axis` is PyTorch's `dim`.)
 
 # %% tags=["data", "own-picture"] alt="The average picture of each class. All are blurs: ships and planes are bluish, and deer and frogs are green and brown."
 averages = [cifar.data[labels == label].mean(axis=0) / 255 for label in range(10)]
@@ -284,7 +285,8 @@ for options in [{}, {"shuffle": True}, {"shuffle": True}, {"drop_last": True}]:
 # %% [markdown]
 # `drop_last=True` throws away a final batch that is not full. In shuffled training that is
 # harmless, since different examples are left out each time. When you are measuring a model it is a
-# mistake, because some pictures are never scored.
+# mistake, because some pictures are never scored. Chapter 7 shows the effect of this, and of
+# forgetting to normalise.
 #
 # Two more options affect only speed. `num_workers=2` starts two helper processes that prepare the
 # next batches while the model works on this one, which pays when each example is a large file to

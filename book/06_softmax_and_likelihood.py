@@ -40,7 +40,7 @@ import torch
 from torch import nn
 from torch.nn import functional
 
-from course import check, claim
+from course import check, claim, slider
 
 # %% [markdown]
 # ## From scores to probabilities
@@ -100,6 +100,33 @@ show("times 0.1", softmax(logits * 0.1))
 # Adding changes nothing, because $e^{z + 10} = e^z \times e^{10}$, and the common factor cancels
 # from the top and bottom of the fraction. Only the *gaps* between logits matter. Multiplying widens
 # the gaps and makes the model more certain, and shrinking them moves it towards an even split.
+#
+# That is useful enough to have a name. Dividing all the logits by one positive number, called the
+# **temperature**, changes how sure a model is without changing its answer. The word comes from
+# physics, where heat spreads things out. Try it both ways from 1.
+
+
+# %%
+def show_softmax(temperature):
+    shares = softmax(logits / temperature)
+    _, (left, right) = plt.subplots(1, 2, figsize=(6.5, 2.4))
+    left.bar_label(left.bar(classes, logits / temperature), fmt="%.2f")
+    left.set(xlabel="class", ylabel="logit / temperature", ylim=(0, 17))
+    right.bar_label(right.bar(classes, shares), fmt="%.2f")
+    right.set(xlabel="class", ylabel="probability", ylim=(0, 1.12))
+    return f"The answer is {classes[shares.argmax()]}, with a probability of {shares.max():.0%}."
+
+
+slider(
+    show_softmax,
+    temperature=[0.2, 0.3, 0.5, 0.7, 1, 1.5, 2, 3, 5, 10, 30],
+    start={"temperature": 1},
+    alt="Bars for the logits 1, 2 and 3 divided by the temperature, and for their probabilities.",
+)
+
+# %% [markdown]
+# When cold, softmax is nearly a hard max. When hot, it gives each class nearly a third, yet the dog
+# still leads. Chapters 15 and 16 each find a use for this.
 #
 # ## Pitfall: overflow
 #
@@ -451,10 +478,9 @@ check(negative_log_likelihood)
 #
 # ### Exercise 3: temperature
 #
-# Dividing the logits by a positive number, called the **temperature**, makes a model more or less
-# sure without changing its answer. Return the probabilities for a batch of logits at a given
-# temperature. You may use `torch.softmax`. Then try 0.1 and 10: which one makes the model less
-# sure?
+# Our slider worked on one picture's logits. Return the probabilities for a whole batch, of shape
+# (pictures, classes), at a given temperature. You may use `torch.softmax`. Then try a temperature
+# of 0.01 on `batch`, and explain why our first `softmax` could not have managed it.
 
 
 # %% tags=["exercise"]
@@ -478,8 +504,9 @@ check(softmax_at)
 #     return torch.softmax(logits / temperature, dim=1)
 # ```
 #
-# A high temperature narrows the gaps, so the model is less sure. Trained networks are often too
-# confident, and a temperature chosen on the validation set is the simplest remedy.
+# At 0.01, the logit 5 becomes 500, whose exponential overflows unless the largest is subtracted
+# first. Trained networks are often too confident, and a temperature chosen on the validation set is
+# the simplest remedy.
 #
 # </details>
 #

@@ -120,8 +120,7 @@ def score(model, loader):
 
 
 # %% [markdown]
-# Notice that we count right answers and divide once, at the end. Averaging each batch's accuracy
-# would give the few pictures of the last batch as much say as a full one.
+# Notice that we count right answers and divide once, at the end. We will soon see why.
 #
 # We will start the linear layer's weights at zero instead of at random, so that everything we find
 # in them afterwards was learned. That is safe here, because the labels push the two outputs in
@@ -141,7 +140,32 @@ claim("the linear model gets about four in five right", 0.75 < accuracy < 0.83)
 
 # %% [markdown]
 # The loss is already below $\log 2 = 0.69$, the loss of a model with no idea, and nearly four
-# pictures in five are named correctly. What has the model found?
+# pictures in five are named correctly.
+#
+# ## Pitfall: a score that depends on the batch size
+#
+# Many programs score a model by working out each batch's accuracy, and averaging those. Others copy
+# `drop_last=True` from their training loader. Both look harmless. Let us score one and the same
+# model in all three ways, with several batch sizes.
+
+# %% tags=["varies"]
+print("batch size   counted   batches averaged   last batch dropped")
+averages = []
+for size in [64, 111, 333, 600]:
+    loader = DataLoader(validation_set, size)
+    averages.append(np.mean([score(linear, [batch]) for batch in loader]))
+    dropping = DataLoader(validation_set, min(size, len(validation_set)), drop_last=True)
+    counted, dropped = score(linear, loader), score(linear, dropping)
+    print(f"{size:10} {counted:9.1%} {averages[-1]:18.1%} {dropped:20.1%}")
+claim("averaging batches moves the score by over three points", np.ptp(averages) > 0.03)
+
+# %% [markdown]
+# Only the first column is the model's accuracy, and it never changes. Batches of 333 leave a last
+# batch of a single picture, which averaging counts as much as 333 others, so one answer moves the
+# score by several points. Dropping the last batch is quieter: with batches of 600, it scores the
+# model on only 600 of our 1,000 pictures, and says nothing about it.
+#
+# With a score that we can trust, we can ask what the model has found.
 #
 # ## What a linear model sees
 #
@@ -262,12 +286,11 @@ print("The two loops give identical weights and identical scores.")
 # %%
 from vislib.batches import Batches
 
-validation = Batches(splits.validation, normalise)
 
-
-def try_sgd(rate, batch_size, epochs, seed):
+def try_sgd(rate, batch_size, epochs, seed, prepare=normalise):
     model = make_mlp(seed)
-    batches = Batches(splits.train, normalise, batch_size, shuffle=True)
+    batches = Batches(splits.train, prepare, batch_size, shuffle=True)
+    validation = Batches(splits.validation, prepare)
     optimizer = torch.optim.SGD(model.parameters(), lr=rate)
     return list(fit(model, batches, optimizer, epochs, validation=validation, seed=seed))
 
@@ -307,10 +330,39 @@ plt.show()
 # rates they fall behind. On this coarse grid 0.01 suits both, but the best rate can move with the
 # batch size, so check it again when you change one. We will take 64 and 0.01.
 #
+# ## Pitfall: statistics that are never used
+#
+# Chapter 5 warned of measuring the mean and the standard deviation, and then training without them.
+# Now we can see what that costs. A mean of 0 and a deviation of 1 leave the pixels between 0 and 1,
+# just as `ToTensor` alone would.
+
+# %% tags=["varies", "own-picture"] alt="Validation accuracy over ten epochs for three seeds. With normalisation the curves settle near 80 percent. Without it they jump up and down by several points."
+forgotten = Preprocessing(32, mean=(0, 0, 0), std=(1, 1, 1))
+_, panels = plt.subplots(1, 2, figsize=(8, 2.8), sharey=True)
+jumps = {}
+for axes, prepare in zip(panels, [normalise, forgotten], strict=True):
+    runs = [try_sgd(0.01, 64, budget.epochs(10), seed, prepare) for seed in budget.seeds(3)]
+    curves = np.array([[100 * epoch.validation_accuracy for epoch in run] for run in runs])
+    name = "normalised" if prepare is normalise else "not normalised"
+    jumps[name] = np.abs(np.diff(curves)).mean()  # from one epoch to the next
+    axes.plot(range(1, curves.shape[1] + 1), curves.T, "o-", markersize=3)
+    axes.set(title=f"{name}: a line for each seed", xlabel="epoch")
+    print(f"{name:15} mean {curves.mean():.1f}%, moving {jumps[name]:.1f} points an epoch")
+panels[0].set_ylabel("validation accuracy (%)")
+plt.show()
+claim("without it the score jumps about more", jumps["not normalised"] > 1.5 * jumps["normalised"])
+
+# %% [markdown]
+# Nothing fails, and at a lucky epoch the careless run is just as good. But it is a point or two
+# worse on average, and its score leaps about from one epoch to the next. This is chapter 4's narrow
+# valley again: with inputs that are all positive, the loss is very steep in one direction, and our
+# steps bounce from wall to wall. A smaller rate would calm them, at the price of slower progress
+# along the floor.
+#
 # ## Overfitting
 #
-# After three epochs the MLP is no better than the linear model. Perhaps it needs longer, so let us
-# try sixty.
+# So far the MLP is hardly better than the linear model. Perhaps it needs longer, so let us try
+# sixty.
 #
 # > **Predict.** Sketch the accuracy on the training pictures and on the validation pictures over
 # > sixty epochs.
@@ -372,7 +424,7 @@ models = [train_carefully(seed, budget.epochs(30)) for seed in budget.seeds(3)]
 # one above. Our choices are now made, so at last we may look at the test set.
 
 # %% tags=["varies"]
-test = Batches(splits.test, normalise)
+validation, test = Batches(splits.validation, normalise), Batches(splits.test, normalise)
 print(
     "validation accuracy of each seed:",
     ", ".join(f"{evaluate(model, validation).accuracy:.1%}" for model in models),

@@ -43,7 +43,7 @@ import matplotlib.pyplot as plt
 import numpy as np
 import torch
 
-from course import budget, check, claim, expect_learning, show_source
+from course import budget, check, claim, expect_learning, show_source, slider
 from vislib.datasets import load_mnist
 from vislib.experiments import train_recipe
 from vislib.plots import plot_shares, show_images
@@ -391,6 +391,41 @@ show_images([annotate(photo, reading)])
 plt.show()
 print(reading.text)
 assert reading.text == truth
+
+# %% [markdown]
+# Here is the whole journey again, on one slider. Step through it, and at each move say to yourself
+# what was removed, and what would have gone wrong had it stayed.
+
+# %% tags=["own-picture"]
+strokes = find_strokes(writing, grain)
+in_order = order_lines(find_blobs(writing, strokes), height, slope)
+centred = np.block([[centre_digit(blob.ink) for blob in line] for line in in_order])
+stages = {
+    "photo": (photo, "The photo, with its shadow, its rules and its slope."),
+    "ink": (ink, "Step 1: dividing by the bare paper removes the shadow."),
+    "no rules": (
+        writing,
+        "Step 2: the rules are erased, and the strokes that cross them are kept.",
+    ),
+    "strokes": (strokes > 0, "Step 3: each connected patch of strong ink is a blob."),
+    "order": (writing, "Step 4: the blobs are sorted into lines, along the slope."),
+    "centred": (centred, "Step 5: each digit is thickened, shrunk and centred, as MNIST's were."),
+    "answer": (annotate(photo, reading), "Steps 6 and 7: the network names each one."),
+}
+
+
+def show_stage(stage):
+    picture, caption = stages[stage]
+    axes = plt.figure(figsize=(6, 3.6)).add_subplot(xticks=[], yticks=[], frame_on=False)
+    axes.imshow(picture, cmap="gray")
+    if stage == "strokes":
+        draw_boxes(axes, find_blobs(writing, strokes))
+    for line in in_order if stage == "order" else []:
+        axes.plot(*np.transpose([blob.centre for blob in line]), "o-", markersize=4)
+    return caption
+
+
+slider(show_stage, stage=stages, alt="The page of digits at one stage of being read.")
 
 # %% [markdown]
 # Our pages come from the pen that the network was trained on, so they are an easy test. Now try

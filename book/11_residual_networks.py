@@ -463,7 +463,7 @@ plt.show()
 layer, features = SqueezeExcitation(64, 4), torch.randn(2, 64, 8, 8)
 means = features.mean(dim=(2, 3), keepdim=True)
 gates = layer.fc2(layer.fc1(means).relu()).sigmoid()
-claim("ours is torchvision's", torch.allclose(features * gates, layer(features), atol=1e-6))
+assert torch.allclose(features * gates, layer(features), atol=1e-6)
 print(f"{count_parameters(layer)} parameters; a block has {count_parameters(BasicBlock(64, 64)):,}")
 
 # %% [markdown]

@@ -135,8 +135,8 @@ plt.show()
 #
 # In a `Dataset`'s transform you would write this as
 # `v2.RandomCrop(32, padding=4, padding_mode="reflect")` and `v2.RandomHorizontalFlip()`, from
-# `torchvision.transforms.v2`. `Batches` does the same to a whole batch at once, with `flip=True`
-# and the `random_shift` of chapter 11.
+# `torchvision.transforms.v2`, the current version of chapter 5's transforms. `Batches` does the
+# same to a whole batch at once, with `flip=True` and the `random_shift` of chapter 11.
 #
 # > **Predict.** We now make the training pictures harder, and change nothing else. What will happen
 # > to the training accuracy, and what to the validation accuracy?
@@ -162,7 +162,7 @@ claim("it raises the validation accuracy", score > first_score + 2)
 #
 # Which changes are safe depends on the task. A mirrored cat is a cat, but a mirrored 2 is not a
 # digit, and a 6 turned upside down is a 9. Nor is a change useful merely because it keeps the
-# label. If nobody will ever show your model an upside-down lorry, teaching it about them wastes its
+# label. If nobody will ever show your model an upside-down truck, teaching it about them wastes its
 # effort. Aim for the variety that you expect in use, and always look at some augmented pictures
 # before you train on them.
 #
@@ -400,9 +400,8 @@ slow_model = three_conv()
 batches = Batches(few, normalise, 64, shuffle=True, flip=True, augment=crop)
 optimizer = torch.optim.AdamW(slow_model.parameters(), lr=0.002, weight_decay=0, fused=True)
 schedule = make_schedule("one-cycle", optimizer, EPOCHS * len(batches))
-for _ in fit(
-    slow_model, batches, optimizer, EPOCHS, seed=1
-):  # not given the schedule, so we step it
+# `fit` is not given the schedule, so we step it ourselves.
+for _ in fit(slow_model, batches, optimizer, EPOCHS, seed=1):
     schedule.step()  # the mistake: once an epoch
 
 slow_score = 100 * evaluate(slow_model, validation).accuracy
@@ -491,8 +490,8 @@ axes.grid(axis="y", color="0.93")
 figure.legend(loc="outside upper center", ncols=3)
 plt.show()
 
-print("better:", ", ".join(changes[means > margin]))
-print("worse:", ", ".join(changes[means < -margin]))
+print("better:", *changes[means > margin], sep="\n  ")
+print("worse:", *changes[means < -margin], sep="\n  ")
 claim(
     "of all the additions, only colour jitter clears the margin",
     list(changes[means > margin]) == ["colour jitter"],

@@ -262,7 +262,7 @@ strengths, patterns = squares.flip(0).sqrt(), patterns.flip(1)
 
 show_images(0.5 + patterns.T.reshape(12, 3, 2, 2).clamp(-0.5, 0.5), range(1, 13), columns=12)
 plt.figure(figsize=(6.5, 2.2))
-plt.bar(range(1, 13), strengths, log=True)
+plt.semilogy(range(1, 13), strengths, "o")
 plt.gca().set(xlabel="pattern", ylabel="standard deviation", xticks=range(1, 13))
 plt.show()
 
@@ -357,7 +357,7 @@ report("small pictures")
 # After one epoch, the network is already sure of many pictures. Their gradients are small, yet each
 # costs as much as any other. A good student revises what they got wrong. We can measure how well a
 # picture is known by its **margin**: how far the right class's logit leads the best of the others.
-# A mistake has a negative margin.
+# A mistake has a negative margin. (This is no relation to our margin for luck.)
 
 # %%
 from vislib.hardest import margins
@@ -465,6 +465,8 @@ print(
     f"{run.metrics['test_accuracy_plain']:.1%} without, after {run.metrics['train_seconds']:.0f} s"
 )
 claim("it reaches 90%, give or take 0.6 points", run.metrics["test_accuracy"] > 0.894)
+last_epoch = run.metrics["history"][-1]
+claim("training accuracy ends below it", last_epoch["accuracy"] < run.metrics["test_accuracy"])
 
 # %% [markdown]
 # The training accuracy may look alarming: it is *lower* than the test accuracy. From the second
@@ -494,9 +496,7 @@ plt.show()
 # %% tags=["varies"]
 hasty = replace(recipe, epochs=2, sizes=(17, 17), shares=())
 train, validation, _ = budget.pictures(load_cifar10())
-history = train_recipe(hasty, Splits(train, validation, validation.subset(slice(0)))).metrics[
-    "history"
-]
+history = train_recipe(hasty, Splits.without_test(train, validation)).metrics["history"]
 claim("it falls far short on full-sized pictures", history[-1]["validation_accuracy"] < 0.75)
 
 # %% [markdown]
@@ -551,14 +551,8 @@ points["textbook (estimated)"] = [recorded("cifar10-90")["rival"]["seconds"], 0.
 for name, (duration, accuracy) in points.items():
     print(f"{name:24}{accuracy:6.1%} {duration:7,.0f} s")
     plt.semilogx(duration, 100 * accuracy, "C0o" if name.startswith("cifar10") else "C1s")
-    side = -1 if name in ("cifar10-94", "textbook (estimated)") else 1
-    plt.annotate(
-        name,
-        (duration, 100 * accuracy),
-        (7 * side, -3),
-        textcoords="offset points",
-        ha="left" if side > 0 else "right",
-    )
+    align = "right" if name in ("cifar10-94", "textbook (estimated)") else "left"
+    plt.text(duration, 100 * accuracy, f"  {name}  ", ha=align, va="center")
 plt.gca().set(xlabel="seconds of training on two processor cores", ylabel="test accuracy (%)")
 plt.gca().xaxis.set_major_formatter("{x:,.0f}")
 plt.show()

@@ -78,9 +78,33 @@ show_images([picture.resize((240, 160)) for picture, _ in examples], titles, col
 plt.show()
 
 # %% [markdown]
-# `ImageFolder` numbers the classes in alphabetical order. Always take the names from its `classes`.
-# Some tutorials list the folders again with `glob`, which gives them in whatever order the disk
-# prefers. The model is then as good as ever, and every rainy day is announced as a sunrise.
+# ## Pitfall: names in another order
+#
+# A model knows its classes only by number, and `ImageFolder` numbers them in alphabetical order.
+# Some tutorials get the names for those numbers by listing the folders again with `glob`, which
+# gives them in whatever order the disk prefers. To see the damage on any disk, we try all 24
+# possible orders on a *perfect* model, one that always gives the right number. Others cut each name
+# out of its path at the last backslash, which only Windows uses.
+
+# %% tags=["data"]
+from itertools import permutations
+from pathlib import PurePosixPath, PureWindowsPath
+
+right_names = Counter(sum(np.array(order) == classes) for order in permutations(classes))
+for count, orders in sorted(right_names.items(), reverse=True):
+    print(f"{count} of the 4 classes rightly named: {orders} of the 24 orders")
+
+for path in [PureWindowsPath("weather", "rain"), PurePosixPath("weather", "rain")]:
+    after_backslash = str(path).split("\\")[-1]
+    print(f"{path} after its last backslash is {after_backslash!r}; its .name is {path.name!r}")
+
+# %% [markdown]
+# Only one order in 24 is right, and nine get every name wrong. The loss and the accuracy, which use
+# numbers, look as good as ever, while every rainy day is announced as a sunrise. Such code often
+# works on its author's computer, whose disk happens to list in order. Always take the names from
+# the data set's own `classes`, and save them with the model.
+#
+# ## What is in the files
 #
 # Your counts may differ from ours by a few photos, and so may the splits below. Before trusting a
 # folder, look at what is really in it. Opening a file with Pillow reads only its first few bytes,
@@ -222,8 +246,7 @@ for part, name in enumerate(["training", "validation", "test"]):
 # ## A transform for each split
 #
 # With so few photos, augmentation matters. The tutorial changes each training photo's colours a
-# little, and *shears* it, which slants it sideways. `v2` is the current version of torchvision's
-# transforms.
+# little, and *shears* it, which slants it sideways.
 
 # %% tags=["own-picture"] alt="The rocket photograph four times, each slanted and tinted a little differently."
 from torchvision.transforms import v2
@@ -256,16 +279,12 @@ print("and with a data set for each:", second.dataset.transform is vary)
 # of everyday photos, and so will we for now.
 
 # %%
+from vislib.augment import one_by_one
 from vislib.batches import Batches
 from vislib.preprocessing import Preprocessing
 
-
-def vary_each(images):
-    return torch.stack([vary(image) for image in images])
-
-
 normalise = Preprocessing(224, mean=(0.485, 0.456, 0.406), std=(0.229, 0.224, 0.225))
-training_batches = Batches(train, normalise, 32, shuffle=True, augment=vary_each)
+training_batches = Batches(train, normalise, 32, shuffle=True, augment=one_by_one(vary))
 validation_batches = Batches(validation, normalise, 32)
 
 # %% [markdown]
@@ -431,8 +450,8 @@ def score(model, normalise, pictures):
 
 
 # %% [markdown]
-# `MirrorAverage` asks the model about each photo and about its mirror image, and averages the two
-# sets of logits.
+# `MirrorAverage` is chapter 13's test-time augmentation: it averages the logits for each photo and
+# for its mirror image.
 #
 # ## Cross-validation
 #

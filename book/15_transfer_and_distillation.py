@@ -112,22 +112,18 @@ plt.show()
 # exactly as it is. We say that it is **frozen**. Each photo then turns into a list of numbers, its
 # features, and all that we train is a new linear layer on those. Since the backbone never changes,
 # each photo goes through it only once. `timm_model` makes the same call to `timm` as above, but
-# leaves off the last layer unless you give it a number of `classes`.
+# leaves off the last layer unless you give it a number of `classes`. `evaluate` gathers whatever a
+# model puts out, so here its `logits` are the features.
 
 # %% tags=["varies"]
-from vislib.devices import best_device
 from vislib.models.backbones import timm_model
 
 
 def extract(name, splits):
     """The named backbone's features for the training photos, and for the validation photos."""
-    backbone = timm_model(name=name, pretrained=budget.download()).eval().to(best_device())
-    both = []
-    for split in (splits.train, splits.validation):
-        batches = Batches(split, preprocessing_for(backbone), batch_size=16)
-        with torch.no_grad():
-            both.append(torch.cat([backbone(inputs).cpu() for inputs, _ in batches]))
-    return both
+    backbone = timm_model(name=name, pretrained=budget.download())
+    both = [Batches(split, preprocessing_for(backbone), 16) for split in splits[:2]]
+    return [evaluate(backbone, batches).logits for batches in both]
 
 
 features = {"ResNet-18": extract("resnet18.tv_in1k", large)}
@@ -315,8 +311,7 @@ def small_cnn_accuracy(pictures, validation, seed, loss_function=None):
     epochs = budget.epochs(max(40, 150 // steps_an_epoch))  # about 150 steps, or more
     # `replace` makes a copy of the recipe with these two settings changed.
     recipe = replace(RECIPES["weather-small"], epochs=epochs, loss_function=loss_function)
-    nothing = pictures.subset(slice(0))  # in place of validation and test photos
-    splits = Splits(pictures, nothing, nothing)
+    splits = Splits.without_test(pictures)
     run = train_recipe(recipe, splits, seed, report=lambda epoch: None)  # print nothing
     return evaluate(run.model, Batches(validation, run.preprocessing)).accuracy
 
@@ -383,8 +378,8 @@ for name, model, size in [("ResNet-18", tuned, 128), ("small CNN", small_cnn(), 
 # Why should that beat the true labels? A label says only "cloudy". The teacher says "cloudy, though
 # a little like rain, and nothing like a sunrise", which tells the student more about each photo. A
 # trained teacher's second choices have tiny probabilities, so we bring them out by dividing the
-# logits by a temperature, as in chapter 6's exercise. Here is a photo that the teacher is less sure
-# about than most.
+# logits by a temperature, as in chapter 6. Here is a photo that the teacher is less sure about than
+# most.
 
 # %% tags=["varies", "own-picture"] alt="The teacher's probabilities for one training photo at temperatures 1 and 3. At 1 nearly everything is on one class, and at 3 the other classes become visible."
 teacher_logits = evaluate(tuned, Batches(medium.train, normalise)).logits
@@ -399,10 +394,11 @@ plt.legend()
 plt.show()
 
 # %% [markdown]
-# Cross-entropy accepts such a row of probabilities in place of a label. If the teacher says 0.8
-# cloudy and 0.2 rain, the student's loss is $-0.8 \log p_\text{cloudy} - 0.2 \log p_\text{rain}$,
-# which is least when the student says the same. So the training loop needs no change. We put the
-# teacher's logits where the labels were, and pass another loss.
+# Such a row is a soft label, like Mixup's in chapter 12, and cross-entropy accepts it. If the
+# teacher says 0.8 cloudy and 0.2 rain, the student's loss is
+# $-0.8 \log p_\text{cloudy} - 0.2 \log p_\text{rain}$, which is least when the student says the
+# same. So the training loop needs no change. We put the teacher's logits where the labels were, and
+# pass another loss.
 
 # %% tags=["varies"]
 from vislib.distillation import distillation_loss

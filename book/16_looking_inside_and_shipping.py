@@ -61,8 +61,7 @@ recipe = replace(RECIPES["weather-small"], epochs=budget.epochs(40))
 
 
 def train_on(pictures):
-    nothing = pictures.subset(slice(0))  # in place of validation and test photos
-    run = train_recipe(recipe, Splits(pictures, nothing, nothing), report=lambda epoch: None)
+    run = train_recipe(recipe, Splits.without_test(pictures), report=lambda epoch: None)
     run.model.cpu()
     return run
 

@@ -1,5 +1,6 @@
 """Data sets, preprocessing, augmentation and batches."""
 
+import numpy as np
 import pytest
 import torch
 from PIL import Image
@@ -71,6 +72,13 @@ def test_measured_preprocessing_gives_mean_0_and_deviation_1(seed):
     result = Preprocessing.measure(images)(images)
     assert result.mean(dim=(0, 2, 3)).abs().max() < 1e-5
     assert (result.std(dim=(0, 2, 3), correction=0) - 1).abs().max() < 1e-5
+
+
+@pytest.mark.parametrize("number", [int, float, np.float64])
+def test_statistics_of_any_number_type_give_float32_inputs(number):
+    steps = Preprocessing(1, (number(0),), (number(2),))
+    inputs = steps(torch.tensor([[[[51]]]], dtype=torch.uint8))
+    assert inputs.dtype == torch.float32 and inputs.item() == pytest.approx(0.1)
 
 
 def test_a_wide_picture_is_cropped_and_not_squashed():

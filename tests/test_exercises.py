@@ -86,7 +86,7 @@ def find_exercises(script):
 EXERCISES = {script.stem: list(find_exercises(script)) for script in chapters.find_chapters()}
 
 
-@pytest.mark.parametrize("chapter", EXERCISES)
+@pytest.mark.parametrize("chapter", [name for name in EXERCISES if name[0].isdigit()])
 def test_a_chapter_has_at_least_three(chapter):
     assert len(EXERCISES[chapter]) >= 3
 

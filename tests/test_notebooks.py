@@ -6,9 +6,11 @@ import re
 import nbformat
 import pytest
 
+from course import fails_with
 from tooling import chapters
 from tooling.chapters import code_cells, tags
 
+NUMBERED = [script for script in chapters.find_chapters() if chapters.label(script).isdigit()]
 every_chapter = pytest.mark.parametrize(
     "script", chapters.find_chapters(), ids=lambda path: path.stem
 )
@@ -25,6 +27,16 @@ def printed(script):
 
 def has_figure(cell):
     return any("image/png" in output.get("data", {}) for output in cell.outputs)
+
+
+def has_slider(cell):
+    return any("<img" in output.get("data", {}).get("text/html", "") for output in cell.outputs)
+
+
+def prose(script):
+    cells = chapters.read_script(script).cells
+    text = "\n".join(cell.source for cell in cells if cell.cell_type == "markdown")
+    return " ".join(re.sub(r"(?s)```.*?```|`.*?`", "", text).split())
 
 
 @every_chapter
@@ -62,7 +74,7 @@ def test_no_picture_from_a_data_set_is_stored(script):
     for cell in code_cells(stored(script)):
         if "data-picture" in tags(cell):
             assert [output.get("text") for output in cell.outputs] == [chapters.PICTURE_NOTICE]
-        elif uses_data and has_figure(cell):
+        elif uses_data and (has_figure(cell) or has_slider(cell)):
             assert "own-picture" in tags(cell), f"Whose picture is this?\n{cell.source}"
 
 
@@ -77,6 +89,27 @@ def test_figures_have_alt_text(script):
 def test_the_first_cell_is_the_shared_set_up(script):
     address = chapters.read_settings()["repository"]["url"]
     assert code_cells(stored(script))[0].source == chapters.setup_cell(address)
+
+
+@pytest.mark.parametrize("script", NUMBERED, ids=lambda path: path.stem)
+def test_bold_terms_are_in_the_glossary_and_links_in_the_references(script):
+    glossary = (chapters.BOOK / "c_glossary.md").read_text(encoding="utf-8").lower().splitlines()
+    terms = [term.lower() for term in re.findall(r"\*\*([^*]+)(?<!\.)\*\*", prose(script))]
+    assert terms and [one for one in terms if not {one, one.removesuffix("s")} & {*glossary}] == []
+    references = (chapters.BOOK / "f_references.md").read_text(encoding="utf-8")
+    assert [
+        url for url in re.findall(r"\(https.*?\)", prose(script)) if url not in references
+    ] == []
+
+
+def test_an_expected_error_is_printed_and_a_missing_or_other_one_is_not_hidden(capsys):
+    with fails_with(KeyError):
+        {}["cat"]
+    assert capsys.readouterr().out == "KeyError: 'cat'\n"
+    with pytest.raises(AssertionError, match="there was none"), fails_with(KeyError):
+        pass
+    with pytest.raises(IndexError), fails_with(KeyError):
+        [][0]
 
 
 @pytest.mark.parametrize(

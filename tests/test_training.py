@@ -207,6 +207,22 @@ def test_nan_stops_training_with_advice_and_is_not_saved(tmp_path):
     assert not list(tmp_path.iterdir())
 
 
+def test_a_loader_over_a_stream_with_no_length_trains_as_a_list_does(tmp_path):
+    pictures, labels = torch.randn(10, 3, 8, 8), torch.arange(10) % 2
+
+    class Stream(torch.utils.data.IterableDataset):
+        def __iter__(self):
+            return zip(pictures, labels, strict=True)
+
+    stream, losses = DataLoader(Stream(), batch_size=4), []
+    for number, batches in enumerate([stream, list(stream)]):
+        torch.manual_seed(0)
+        model = nn.Sequential(nn.Flatten(), nn.Linear(192, 2))
+        epochs = fit(model, batches, sgd(model), 2, checkpoint=tmp_path / str(number))
+        losses.append([epoch.loss for epoch in epochs])
+    assert losses[0] == losses[1]
+
+
 def test_a_used_up_generator_is_an_error():
     model = network()
     with pytest.raises(VislibError, match="only once"):

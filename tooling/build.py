@@ -1,5 +1,7 @@
 """Build the HTML book from a staged copy, so that no tracked file changes."""
 
+import math
+import os
 import shutil
 import subprocess
 import sys
@@ -11,6 +13,27 @@ import yaml
 from tooling import chapters
 
 
+def run_time(script: Path) -> str:
+    """How long the stored run took, rounded up as far as such a time can be trusted."""
+    seconds = chapters.read_notebook(script.with_suffix(".ipynb")).metadata.get("executed_seconds")
+    if seconds is None:  # a reader's Jupyter has saved over the record
+        return "not recorded"
+    return (
+        f"{math.ceil(seconds / 10) * 10} s" if seconds <= 50 else f"{math.ceil(seconds / 60)} min"
+    )
+
+
+def substitutions() -> dict[str, str]:
+    """What the Markdown pages take from the chapters and the command, so that it cannot drift."""
+    values = {f"time_{chapters.label(one)}": run_time(one) for one in chapters.find_chapters()}
+    for name in ("data", "train", "predict", "export", "digits"):
+        command = [sys.executable, "-m", "vislib", name, "--help"]
+        plain = os.environ | {"COLUMNS": "90", "PYTHON_COLORS": "0"}
+        text = subprocess.check_output(command, cwd=chapters.ROOT, env=plain, text=True)
+        values[f"help_{name}"] = f"```text\n{text}```"
+    return values
+
+
 def stage(source: Path, use_runs: bool) -> None:
     """Copy in the pages, with a full run's outputs where there is one, or else the stored ones."""
     shutil.rmtree(source, ignore_errors=True)
@@ -20,6 +43,7 @@ def stage(source: Path, use_runs: bool) -> None:
         shutil.copy(page, source / "book")
 
     settings = chapters.read_settings()
+    settings["parse"]["myst_substitutions"] = substitutions()
     if settings["repository"]["url"]:
         settings["launch_buttons"] = {"colab_url": "https://colab.research.google.com"}
     (source / "_config.yml").write_text(yaml.safe_dump(settings), encoding="utf-8")

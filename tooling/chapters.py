@@ -18,11 +18,16 @@ KERNEL = {"name": "python3", "display_name": "Python 3", "language": "python"}
 PICTURE_NOTICE = "[Pictures from the data set appear here when you run the chapter.]\n"
 
 
+def label(script: Path) -> str:
+    """A chapter's number, or an appendix's letter."""
+    return script.stem.split("_")[0].lstrip("0")
+
+
 def find_chapters(names: list[str] | None = None) -> list[Path]:
-    """Scripts for names such as `7`, `07_birds_and_planes` or a path. No names means all."""
-    scripts = sorted(BOOK.glob("[0-9]*.py"))
-    known = {key: script for script in scripts for key in (script.stem, script.stem[:2])}
-    keys = [Path(name).stem.zfill(2) for name in names or []]
+    """Scripts for names such as `7`, `b`, `07_birds_and_planes` or a path. No names means all."""
+    scripts = sorted(BOOK.glob("*_*.py"))
+    known = {key: script for script in scripts for key in (script.stem.lstrip("0"), label(script))}
+    keys = [Path(name).stem.lower().lstrip("0") for name in names or []]
     if unknown := [key for key in keys if key not in known]:
         choices = ", ".join(script.stem for script in scripts)
         raise SystemExit(f"There is no chapter {unknown[0]}. Choose from {choices}.")

@@ -35,6 +35,7 @@ class ImageSet:
         return len(self.labels)
 
     def subset(self, which: Tensor | slice) -> "ImageSet":
+        """The pictures at these positions, in this slice, or where this mask is true."""
         return ImageSet(self.images[which], self.labels[which], self.classes)
 
     def only(self, classes: Sequence[str]) -> "ImageSet":

@@ -6,6 +6,7 @@ from vislib.training import Epoch
 
 
 def log_epoch(writer: SummaryWriter, epoch: Epoch) -> None:
+    """Write an epoch's losses, accuracies and learning rate."""
     values = {
         "loss/train": epoch.loss,
         "loss/validation": epoch.validation_loss,

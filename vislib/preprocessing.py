@@ -52,5 +52,6 @@ class Preprocessing:
 
     def __call__(self, images: Tensor) -> Tensor:
         """Normalise pixels that run from 0 to 255."""
-        mean, std = 255 * torch.tensor([self.mean, self.std], device=images.device)[..., None, None]
+        both = torch.tensor([self.mean, self.std], dtype=torch.float32, device=images.device)
+        mean, std = 255 * both[..., None, None]
         return (images - mean).div_(std)

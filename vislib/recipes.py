@@ -19,6 +19,8 @@ from vislib.muon import Muon
 
 @dataclass(frozen=True)
 class Recipe:
+    """Everything that decides a training run. `RECIPES` holds the book's, by name."""
+
     name: str
     summary: str
     architecture: str  # a key of `models.ARCHITECTURES`

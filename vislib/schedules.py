@@ -10,7 +10,10 @@ from vislib.errors import VislibError
 
 
 def make_schedule(name: str, optimizer: Optimizer, steps: int) -> LRScheduler:
-    """A schedule that lasts `steps` steps and peaks at the optimiser's own learning rate."""
+    """A schedule that lasts `steps` steps and peaks at the optimiser's own learning rate.
+
+    The names are constant, step, exponential, plateau, linear, cosine and one-cycle.
+    """
     peaks = [group["lr"] for group in optimizer.param_groups]
     schedules: dict[str, Callable[[], LRScheduler]] = {
         "constant": lambda: lr_scheduler.LambdaLR(optimizer, lambda _: 1),

@@ -2,8 +2,9 @@
 
 import random
 import time
-from collections.abc import Iterator, Sized
+from collections.abc import Iterator
 from dataclasses import asdict, dataclass
+from operator import length_hint
 from pathlib import Path
 from typing import Any
 
@@ -183,7 +184,7 @@ def describe_training(
     """Enough to tell that a checkpoint belongs to some other run."""
     return {
         "model": repr(model),
-        "number of batches": len(batches) if isinstance(batches, Sized) else None,
+        "number of batches": length_hint(batches) or None,  # a stream has no length
         "optimizer": f"{type(optimizer).__name__} {optimizer.defaults}",
         "schedule": type(schedule).__name__,
     }

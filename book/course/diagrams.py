@@ -1,8 +1,9 @@
-"""Drawings of networks, for the chapters."""
+"""Drawings of networks and their layers, for the chapters."""
 
 from collections.abc import Sequence
 
 import matplotlib.pyplot as plt
+import numpy as np
 from matplotlib.axes import Axes
 
 ARROW = {"arrowstyle": "->", "color": "#333333", "shrinkA": 0, "shrinkB": 0}
@@ -58,3 +59,38 @@ def draw_inception() -> None:
         axes.add_patch(plt.Rectangle(corner, 0.62, 3.8, facecolor="#F0F0F0", edgecolor="#333333"))
         axes.text(x, -1.5, name, ha="center", va="center", fontsize=9)
     axes.set(xlim=(-1.5, 2.5), ylim=(-3.5, 0.5))
+
+
+def draw_kernel_at(
+    padded: np.ndarray,
+    padding: int,
+    kernel: np.ndarray,
+    window: tuple[int, int],
+    output: np.ndarray,
+) -> None:
+    """A kernel with its corner at `window`, beside an output that is NaN where not yet computed."""
+    figure, axes = plt.subplots(figsize=(6.4, 2.9))
+    figure.set_layout_engine("none")  # measuring a hundred numbers would double the time
+    axes.set(position=(0, 0, 1, 1), xlim=(-0.5, 19.7), ylim=(8.3, -0.9))  # a unit is a cell
+    axes.set_axis_off()
+    for left, middle, title, values in [
+        (1 - padding, 4, "picture", padded),
+        (8.6, 10.1, "kernel", kernel),
+        (13, 13 + len(output) / 2, "output", output),
+    ]:
+        top = 4 - len(values) / 2
+        edges = np.arange(len(values) + 1)
+        shading = {"cmap": "RdBu_r", "clim": (-50, 50), "edgecolor": "0.75", "linewidth": 0.5}
+        axes.pcolormesh(left + edges, top + edges, np.nan_to_num(values), **shading)
+        axes.text(middle, top - 0.3, title, ha="center")
+        for (row, column), value in np.ndenumerate(values):
+            if not np.isnan(value):
+                place = (left + column + 0.5, top + row + 0.55)
+                axes.text(*place, f"{value:zg}", ha="center", va="center", fontsize=9)
+    outline = {"fill": False, "linewidth": 2.5, "edgecolor": "#0072B2"}
+    side = len(padded) - 2 * padding
+    axes.add_patch(plt.Rectangle((1, 1), side, side, fill=False))  # the picture inside its padding
+    corner = (1 - padding + window[1], 1 - padding + window[0])
+    axes.add_patch(plt.Rectangle(corner, len(kernel), len(kernel), **outline))
+    row, column = np.argwhere(~np.isnan(output))[-1]
+    axes.add_patch(plt.Rectangle((13 + column, 4 - len(output) / 2 + row), 1, 1, **outline))

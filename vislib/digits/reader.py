@@ -35,6 +35,8 @@ from vislib.runs import Run
 
 @dataclass(frozen=True)
 class Digit:
+    """One digit that was found, with its box as (left, top, right, bottom)."""
+
     label: str
     confidence: float
     box: tuple[int, ...]  # left, top, right, bottom, in the pixels of the upright photo
@@ -42,14 +44,18 @@ class Digit:
 
 @dataclass(frozen=True)
 class Reading:
+    """A photo's digits, line by line."""
+
     lines: list[list[Digit]]
 
     @property
     def digits(self) -> list[Digit]:
+        """All of them, in reading order."""
         return [digit for line in self.lines for digit in line]
 
     @property
     def text(self) -> str:
+        """Their labels, with a line of text for each line of writing."""
         return "\n".join("".join(digit.label for digit in line) for line in self.lines)
 
 

@@ -4,10 +4,12 @@ from torch import nn
 
 
 def mnist_linear(classes: int = 10) -> nn.Sequential:
+    """One template for each class, for grey pictures of 28 pixels (chapter 8)."""
     return nn.Sequential(nn.Flatten(), nn.Linear(28 * 28, classes))
 
 
 def mnist_cnn(classes: int = 10) -> nn.Sequential:
+    """Two convolutions and a small head, for grey pictures of 28 pixels (chapter 8)."""
     return nn.Sequential(
         nn.Conv2d(1, 32, 3, padding=1),
         nn.MaxPool2d(2),
@@ -24,12 +26,14 @@ def mnist_cnn(classes: int = 10) -> nn.Sequential:
 
 
 def mlp(classes: int = 2, hidden: int = 512) -> nn.Sequential:
+    """One hidden layer, for colour pictures of 32 pixels (chapter 7)."""
     return nn.Sequential(
         nn.Flatten(), nn.Linear(3 * 32 * 32, hidden), nn.Tanh(), nn.Linear(hidden, classes)
     )
 
 
 def three_conv(classes: int = 10) -> nn.Sequential:
+    """Three convolutions and a large head, for colour pictures of 32 pixels."""
     layers: list[nn.Module] = []
     for inputs, outputs in [(3, 32), (32, 64), (64, 128)]:
         # Pooling before ReLU gives the same numbers as after it, with a quarter of the ReLUs.
@@ -45,6 +49,7 @@ def three_conv(classes: int = 10) -> nn.Sequential:
 
 
 def conv_norm_relu(inputs: int, outputs: int, stride: int = 1, kernel: int = 3) -> nn.Sequential:
+    """The usual layer of a CNN. With a stride of 1, it keeps the size of the maps."""
     return nn.Sequential(
         nn.Conv2d(inputs, outputs, kernel, stride, padding=kernel // 2, bias=False),
         nn.BatchNorm2d(outputs),  # this adds the bias
@@ -58,6 +63,7 @@ def wide_head(channels: int, classes: int) -> list[nn.Module]:
 
 
 def seven_conv(classes: int = 10) -> nn.Sequential:
+    """Seven convolutions with batch norm and a global average, for any size (chapter 10)."""
     layers: list[nn.Module] = []
     for inputs, outputs in [(3, 32), (32, 64), (64, 128)]:
         layers += [conv_norm_relu(inputs, outputs), conv_norm_relu(outputs, outputs)]

@@ -24,6 +24,7 @@ class InceptionBlock(nn.Module):
 
 
 def inception(classes: int = 10) -> nn.Sequential:
+    """A stem, four Inception blocks and a global average."""
     layers: list[nn.Module] = [conv_norm_relu(3, 32)]
     for inputs, outputs in [(32, 128), (128, 256)]:
         layers += [nn.MaxPool2d(2), InceptionBlock(inputs, outputs)]

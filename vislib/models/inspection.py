@@ -8,6 +8,7 @@ from torch.utils.flop_counter import FlopCounterMode
 
 
 def count_parameters(model: nn.Module) -> int:
+    """How many weights and biases the model has, frozen ones included."""
     return sum(parameter.numel() for parameter in model.parameters())
 
 

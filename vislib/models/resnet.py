@@ -66,10 +66,12 @@ def resnet(
 
 
 def resnet50(classes: int = 10) -> nn.Sequential:
+    """Sixteen bottleneck blocks."""
     return resnet(classes, blocks=(3, 4, 6, 3), bottleneck=True)
 
 
 def resnet101(classes: int = 10) -> nn.Sequential:
+    """Thirty-three bottleneck blocks."""
     return resnet(classes, blocks=(3, 4, 23, 3), bottleneck=True)
 
 

@@ -9,6 +9,7 @@ from vislib.models.classic import conv_norm_relu
 
 
 def weight_norm_cnn(classes: int = 4, size: int = 224) -> nn.Sequential:
+    """The tutorials' four weight-normed convolutions, for pictures of exactly `size` pixels."""
     layers: list[nn.Module] = []
     for first, width in [(3, 12), (12, 24)]:
         for inputs in (first, width):
@@ -21,6 +22,7 @@ def weight_norm_cnn(classes: int = 4, size: int = 224) -> nn.Sequential:
 
 
 def small_cnn(classes: int = 4, widths: Sequence[int] = (16, 32, 64, 128)) -> nn.Sequential:
+    """A convolution for each width, then a global average. It suits pictures of about 96 pixels."""
     layers: list[nn.Module] = [conv_norm_relu(3, widths[0], stride=2)]
     for inputs, outputs in zip(widths, widths[1:], strict=False):
         layers += [nn.MaxPool2d(2), conv_norm_relu(inputs, outputs)]

@@ -1,0 +1,207 @@
+# %% [markdown]
+# # E. Coming from TensorFlow
+#
+# Many older tutorials, and a good deal of working code, use TensorFlow 1 with its library TF-Slim.
+# The ideas are those of this book under other names. This page translates them, and then shows how
+# to write and read TensorFlow's data files without installing TensorFlow. It assumes chapters 4 to
+# 10, and runs in under a minute.
+
+# %% tags=["setup", "hide-cell"]
+# Set-up. Inside a copy of the book, this only finds the library. Elsewhere, as on Colab, it
+# first fetches the book and installs what is missing. It never replaces your PyTorch.
+import os
+import runpy
+import shutil
+import subprocess
+from pathlib import Path
+
+SOURCE = os.environ.get("VISLIB_SOURCE", "book.zip")  # a git address or an uploaded zip file
+places = ["course/start.py", "book/course/start.py", "vision-book/**/course/start.py"]
+if not any(any(Path().glob(place)) for place in places):
+    if not SOURCE.endswith(".zip"):
+        subprocess.run(["git", "clone", "--quiet", "--depth=1", SOURCE, "vision-book"], check=True)
+    elif Path(SOURCE).exists():
+        shutil.unpack_archive(SOURCE, "vision-book")
+    else:
+        raise FileNotFoundError(f"Upload the book as {SOURCE}, or set SOURCE to its git address.")
+_ = runpy.run_path(str(next(path for place in places for path in Path().glob(place))))
+
+# %% [markdown]
+# ## The same ideas, by other names
+#
+# The largest difference is *when* things happen. TensorFlow 1 first builds a graph of operations,
+# with placeholders for the data, and later runs it in a session. PyTorch computes each line as
+# Python reaches it, so there is no session, and you can print any tensor.
+#
+# | TensorFlow 1 and TF-Slim | PyTorch | Take care |
+# |---|---|---|
+# | `tf.placeholder`, `feed_dict`, `session.run` | Call `model(pictures)` | |
+# | Batches in NHWC order: pictures, height, width, channels | NCHW | `permute(0, 3, 1, 2)` |
+# | `slim.conv2d(x, 64, [3, 3])` | `nn.Conv2d(inputs, 64, 3, padding=1)`, then `nn.ReLU()` | Slim pads and adds the ReLU unasked |
+# | `slim.fully_connected(x, 10)` | `nn.Linear(inputs, 10)` | Slim adds a ReLU here too, unless `activation_fn=None` |
+# | `slim.max_pool2d(x, [3, 3])` | `nn.MaxPool2d(3, stride=2)` | Slim's stride is 2 by default, and PyTorch's is the window's size |
+# | `slim.batch_norm(decay=0.999)` | `nn.BatchNorm2d(channels, momentum=0.001)` | The momentum is 1 − decay. Slim learns no scale by default, and its epsilon is 0.001 |
+# | `slim.dropout(keep_prob=0.8)` | `nn.Dropout(0.2)` | One is the share kept, and the other the share dropped |
+# | `is_training`, `UPDATE_OPS` | `model.train()` and `model.eval()` | Running averages update themselves |
+# | `slim.arg_scope`, `slim.repeat` | A function such as `conv_norm_relu`, and a loop | |
+# | `tf.reduce_mean(x, [1, 2])` | `nn.AdaptiveAvgPool2d(1)`, then `nn.Flatten()` | |
+# | `tf.losses.sparse_softmax_cross_entropy(labels, logits)` | `functional.cross_entropy(logits, labels)` | The arguments change places |
+# | `slim.l2_regularizer(0.0001)` | `weight_decay=0.0001` in `SGD` or `Adam` | Not `AdamW` ([chapter 12](12_augmentation_and_schedules.ipynb)). PyTorch also applies it to biases |
+# | `tf.train.exponential_decay` | `lr_scheduler.ExponentialLR` | It decays each time that you call `step` |
+# | `optimizer.minimize(loss)`, `slim.learning.train` | `zero_grad`, `backward` and `step`, or `fit` | |
+# | `tf.train.Saver` | `state_dict` and safetensors | |
+# | `tf.summary.scalar` | `SummaryWriter.add_scalar` | The same TensorBoard reads both |
+# | `DatasetDataProvider`, `tf.train.batch`, `tf.data` | `Dataset` and `DataLoader` | |
+#
+# The recipes `seven-conv` and `bottleneck-resnet`, from chapters 10 and 11, are networks that such
+# tutorials train.
+#
+# ## Pitfall: "same" padding is not the same
+#
+# TensorFlow's `padding="SAME"` adds just enough zeros for the output to be the input's size divided
+# by the stride, rounded up. If that takes an odd number, the extra one goes at the bottom and the
+# right. PyTorch's `padding=1` always adds one on every side. With a stride of 2, the shapes agree
+# and the values do not. A kernel that copies its centre shows which pixels each one visits.
+
+# %%
+import io
+import tempfile
+from pathlib import Path
+
+import numpy as np
+import torch
+from PIL import Image
+from torch.nn import functional
+from torch.utils.data import DataLoader, IterableDataset, get_worker_info
+
+from course import budget, claim, expect_learning
+
+picture = torch.arange(16.0).reshape(1, 1, 4, 4)
+copy_centre = functional.pad(torch.ones(1, 1, 1, 1), [1, 1, 1, 1])
+padded_as_same = functional.pad(picture, [0, 1, 0, 1])  # left, right, top, bottom
+print("padding=1:", functional.conv2d(picture, copy_centre, stride=2, padding=1).flatten())
+print("as SAME:  ", functional.conv2d(padded_as_same, copy_centre, stride=2).flatten())
+
+# %% [markdown]
+# When you train afresh, either will do. When you carry trained weights across, pad by hand as here,
+# and turn each kernel from TensorFlow's order (height, width, inputs, outputs) with
+# `permute(3, 2, 0, 1)`.
+#
+# ## Writing CIFAR-10 as TFRecord
+#
+# A **TFRecord** file is a series of records, one after another, each with its length and checksums.
+# A record is usually an `Example`: a small dictionary whose values are bytes, whole numbers or
+# floats. A large data set is cut into several such files, called **shards**. Reading a few large
+# files from start to finish is far quicker than opening millions of small ones, above all over a
+# network.
+#
+# The small `tfrecord` package reads and writes the format. We store each picture as a PNG, under
+# the names that TF-Slim's own data sets use, and deal the pictures into four shards. They are
+# shuffled first, for a reason that we will come to.
+
+# %% tags=["varies"]
+import tfrecord
+
+from vislib.datasets import load_cifar10
+
+splits = budget.pictures(load_cifar10())
+
+
+def write_shard(path, pictures):
+    writer = tfrecord.TFRecordWriter(str(path))
+    for image, label in zip(pictures.images, pictures.labels.tolist(), strict=True):
+        png = io.BytesIO()
+        Image.fromarray(image.permute(1, 2, 0).numpy()).save(png, "PNG")
+        example = {"image/encoded": (png.getvalue(), "byte"), "image/format": (b"png", "byte")}
+        writer.write(example | {"image/class/label": (label, "int")})
+    writer.close()
+
+
+torch.manual_seed(0)
+shuffled = splits.train.subset(torch.randperm(len(splits.train)))
+folder = tempfile.TemporaryDirectory()  # to keep the files, name a folder of your own below
+shards = [Path(folder.name, f"train-{number}.tfrecord") for number in range(4)]
+for number, path in enumerate(shards):
+    write_shard(path, shuffled.subset(slice(number, None, 4)))
+    print(f"{path.name}: {path.stat().st_size / 1e6:.0f} MB")
+
+# %% [markdown]
+# ## Streaming it back
+#
+# Records differ in length, so there is no jumping to example 111, and chapter 5's `__getitem__`
+# will not do. PyTorch has a second kind of data set for this. An `IterableDataset` promises only
+# `__iter__`, which hands out examples one at a time with `yield`, and holds hardly any in memory.
+#
+# It must take over two jobs from the `DataLoader`. One is sharing out the work. Every worker
+# process gets its own copy of the data set, so unless each takes different shards, an epoch shows
+# every picture once *for each worker*. The other is shuffling. We keep a **shuffle buffer** of
+# waiting examples, and hand out a random one as each new one arrives.
+
+
+# %%
+class Records(IterableDataset):
+    def __init__(self, shards, transform, buffer_size=1):
+        self.shards, self.transform, self.buffer_size = shards, transform, buffer_size
+
+    def read(self):
+        worker = get_worker_info()  # None unless the loader has workers
+        mine = self.shards[worker.id :: worker.num_workers] if worker else self.shards
+        for path in mine:
+            for example in tfrecord.tfrecord_loader(str(path), None):
+                pixels = np.array(Image.open(io.BytesIO(example["image/encoded"])))
+                image = torch.from_numpy(pixels).permute(2, 0, 1)
+                yield self.transform(image), int(example["image/class/label"][0])
+
+    def __iter__(self):
+        waiting = []
+        for example in self.read():
+            waiting.append(example)
+            if len(waiting) == self.buffer_size:
+                yield waiting.pop(torch.randint(len(waiting), ()).item())
+        yield from (waiting[place] for place in torch.randperm(len(waiting)))
+
+
+# %% [markdown]
+# A buffer of one does no shuffling, so the first shard should come back exactly as we wrote it.
+
+# %%
+first_shard = shuffled.subset(slice(0, None, 4))
+unchanged = Records(shards[:1], transform=lambda image: image)
+images, labels = next(iter(DataLoader(unchanged, batch_size=len(first_shard))))
+
+assert torch.equal(images, first_shard.images) and torch.equal(labels, first_shard.labels)
+print("Every pixel and every label came back.")
+
+# %% [markdown]
+# A buffer mixes only examples that lie close together in the files. Had we written the classes one
+# after another, a buffer of 2,000 would hold one or two classes at a time, and that is why we
+# shuffled before writing. To `fit`, the stream is just another source of batches. It has no `len`,
+# so we count the steps for the schedule ourselves.
+
+# %% tags=["varies"]
+import math
+
+from vislib.batches import Batches
+from vislib.models import three_conv
+from vislib.preprocessing import Preprocessing
+from vislib.schedules import make_schedule
+from vislib.training import fit
+
+normalise = Preprocessing.measure(splits.train.images)
+loader = DataLoader(Records(shards, normalise, buffer_size=2000), batch_size=128)
+model, epochs = three_conv(), budget.epochs(2)
+optimizer = torch.optim.AdamW(model.parameters(), lr=0.003)
+schedule = make_schedule("one-cycle", optimizer, epochs * math.ceil(len(shuffled) / 128))
+validation = Batches(splits.validation, normalise)
+
+history = list(fit(model, loader, optimizer, epochs, schedule=schedule, validation=validation))
+print(*history, sep="\n")
+expect_learning(history)
+claim("two epochs from the stream pass 60%", history[-1].validation_accuracy > 0.6)
+
+# %% [markdown]
+# It learns as it did in chapter 10, though each epoch takes longer, since every PNG is decoded
+# again. For a data set that fits in memory, `Batches` is simpler and quicker. Stream when yours
+# does not fit, or when it reaches you as TFRecord already. In that case, print the keys of one
+# example first, since every author names them differently. Note too that this package skips the
+# checksums as it reads, so it may not notice a damaged file.
