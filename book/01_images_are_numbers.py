@@ -184,6 +184,10 @@ print("a pixel of the nose:", pixels[240, 262])
 # A colon on its own means "everything along this axis", so `pixels[:, :, 0]` is the red value of
 # every row and every column. It is a single table, and we can draw it as a grey picture.
 #
+# The next cell uses two Python shorthands that you will see on most pages. `[... for index in
+# range(3)]` is a *list comprehension*, a `for` loop that collects its results in a list. And a star
+# unpacks a list where it stands, so `[coffee, *channels]` is one list of four pictures.
+#
 # > **Predict.** The saucer below is red, and the rim of the cup is white. In which channels will
 # > each of them look bright?
 
@@ -255,9 +259,13 @@ plt.show()
 # throws away detail that you are unlikely to notice, and its *quality* setting decides how much.
 #
 # Pillow chooses the format from the ending of the file's name. We will save the cat three ways in a
-# temporary folder, open each file again, and measure how far the numbers have moved. The last line
-# uses `claim`, this book's way of testing its own statements: it prints "Checked" if the condition
-# holds, and stops with an error if not.
+# temporary folder, open each file again, and measure how far the numbers have moved. Between a
+# folder and a name, `/` joins them into a path. `reopened` is a *dictionary*, which keeps each
+# picture under its name. In an `f"..."` string, each pair of braces is replaced by a value, and
+# what follows a colon only sets its width and its decimal places.
+#
+# The last line uses `claim`, this book's way of testing its own statements: it prints "Checked" if
+# the condition holds, and stops with an error if not.
 
 # %% tags=["varies"]
 import tempfile

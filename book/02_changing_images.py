@@ -90,12 +90,15 @@ plt.show()
 
 # %% [markdown]
 # **Nearest** interpolation copies the closest old pixel. **Bilinear** interpolation mixes the old
-# pixels on either side, giving more weight to the closer one. Measured in new pixels, the two old
-# centres are at 2 and 6, and the third new pixel's centre is at 2.5. That is an eighth of the way
-# from one to the other, so it gets an eighth of 200. Pixels beyond the old centres copy the nearest
-# one. (The *bi* means that in a full picture this is done along both axes.) **Bicubic**
-# interpolation, the default for `resize`, draws a smooth curve through four old pixels in each
-# direction. Here are all three, enlarging a 24 × 24 patch ten times.
+# pixels on either side, giving more weight to the closer one. To see where the 25 comes from, lay a
+# ruler marked from 0 to 8 along the picture. The old pixels cover 0 to 4 and 4 to 8, so their
+# centres are at 2 and 6. The third new pixel covers 2 to 3, so its centre is at 2.5. That is an
+# eighth of the way from one old centre to the other, and it gets an eighth of 200. Pixels beyond
+# the old centres copy the nearest one. (The *bi* means that in a full picture this is done along
+# both axes.)
+#
+# **Bicubic** interpolation, the default for `resize`, draws a smooth curve through four old pixels
+# in each direction. Here are all three, enlarging a 24 × 24 patch ten times.
 
 # %% alt="The cat's eye enlarged three ways: blocky with nearest, blurred with bilinear, and a little crisper with bicubic."
 small_eye = cat.crop((135, 80, 207, 152)).resize((24, 24))
@@ -193,19 +196,21 @@ plt.show()
 #
 # Now for the edits that leave pixels where they are and change their values. Pillow's
 # `ImageEnhance` has four: brightness, contrast, colour and sharpness. Each takes a **factor**,
-# where 1 changes nothing, less than 1 weakens the quality and more than 1 strengthens it.
+# where 1 changes nothing, less than 1 weakens the quality and more than 1 strengthens it. A
+# comprehension with two `for`s is one loop inside another, so we get every factor for each of the
+# four.
 
 # %% alt="A grid of the cat's eye with brightness, contrast, colour and sharpness at factors 0, 0.5, 1 and 2. At factor 0 the pictures are black, flat grey, grey-scale and slightly blurred."
 face = cat.crop((150, 85, 246, 145))
-sliders = {
+enhancers = {
     "brightness": ImageEnhance.Brightness(face),
     "contrast": ImageEnhance.Contrast(face),
     "colour": ImageEnhance.Color(face),
     "sharpness": ImageEnhance.Sharpness(face),
 }
 factors = [0, 0.5, 1, 2]
-pictures = [slider.enhance(factor) for slider in sliders.values() for factor in factors]
-titles = [f"{name} {factor}" for name in sliders for factor in factors]
+pictures = [enhancer.enhance(factor) for enhancer in enhancers.values() for factor in factors]
+titles = [f"{name} {factor}" for name in enhancers for factor in factors]
 show_images(pictures, titles, columns=4)
 plt.show()
 
@@ -246,7 +251,7 @@ ours = {
 
 # %%
 for name, result in ours.items():
-    pillows = np.array(sliders[name].enhance(factor))
+    pillows = np.array(enhancers[name].enhance(factor))
     gap = np.abs(np.clip(result, 0, 255) - pillows).max()
     assert gap < 2
     print(f"{name:10} differs from Pillow by at most {gap:.1f}")
@@ -269,7 +274,7 @@ bases = {"brightness": 0, "contrast": grey.mean(), "colour": grey, "sharpness": 
 def enhance_all(factor):
     results = [base + factor * (original - base) for base in bases.values()]
     show_images([result.clip(0, 255) / 255 for result in results], list(bases))
-    return f"Each picture is base + {factor} × (picture − base)."
+    return f"Each picture is base + ({factor}) × (picture − base)."
 
 
 slider(
@@ -291,7 +296,8 @@ slider(
 # witness. It counts how many pixels have each value from 0 to 255, and ignores where they are.
 # `np.bincount` does the counting, once `ravel` has laid the table out as one long row. The rest of
 # the next cell is drawing: `plt.subplots(2, 3)` makes a grid of six panels, which Matplotlib calls
-# *axes* (no relation to an array's).
+# *axes* (no relation to an array's). `enumerate` numbers the items of a loop from 0, which gives
+# each picture its column.
 #
 # > **Predict.** The cat's grey values form a single hump. How will the hump move when we halve the
 # > contrast? And when we double the brightness?

@@ -8,7 +8,7 @@
 # Such a measurement is called a **feature**. In this chapter you will make four kinds by hand, for
 # edges, outlines, texture and colour. Most of them rest on one small operation, convolution, which
 # is also the heart of every network in the later chapters. You will write it yourself, and check it
-# against the version that those networks use. The chapter runs in about ten seconds.
+# against the version that those networks use. The chapter runs in under half a minute.
 
 # %% tags=["setup", "hide-cell"]
 # Set-up. Inside a copy of the book, this only finds the library. Elsewhere, as on Colab, it
@@ -159,7 +159,8 @@ plt.show()
 
 # %% [markdown]
 # With a padding of 1, the output is 6 × 6 again. There is a price: the negative numbers down the
-# right side report an edge between the bright block and the zeros that we made up.
+# right side report an edge between the bright block and the zeros that we made up. (Each table is
+# shaded on a scale of its own, so compare their numbers and not their colours.)
 #
 # In general, a side of $n$ pixels with padding $p$ is $n + 2p$ long. A kernel of size $k$ can move
 # $n + 2p - k$ pixels from its first position, which it does in steps of the stride $s$. Counting
@@ -175,7 +176,8 @@ plt.show()
 # Now walk the kernel across the picture yourself. Move the *step* slider, and watch the output fill
 # in, one weighted sum at a time. Then change the padding and the stride, and check the output's
 # size against the formula. (`divmod` divides and also gives the remainder, which turns a step's
-# number into a row and a column. `np.nan` marks the outputs that are still to come.)
+# number into a row and a column. `np.nan` marks the outputs that are still to come. `lambda` writes
+# a small function without naming it: this one tells the slider how many steps there are.)
 
 # %%
 from course.diagrams import draw_kernel_at
@@ -192,7 +194,7 @@ def walk(padding, stride, step):
     window = (row * stride, column * stride)
     draw_kernel_at(np.pad(tiny, padding), padding, right_minus_left, window, output)
     size = f"The output is {len(output)} × {len(output)}."
-    return f"The weighted sum in this window is {output[row, column]:zg}. {size}"
+    return f"The weighted sum in this window is {int(output[row, column])}. {size}"
 
 
 slider(
@@ -232,8 +234,8 @@ plt.show()
 
 # %% [markdown]
 # The lone 8 survives max pooling at full strength, and it would give the same result from any of
-# the four places in its block. So pooling makes a map four times smaller, and a little less
-# sensitive to position.
+# the four places in its block. So pooling halves a map's height and width, and makes it a little
+# less sensitive to position.
 #
 # ## The same thing in PyTorch
 #
@@ -308,15 +310,19 @@ print(len(outlines), "coins")
 # repeats. We can describe one by asking which way its edges face. At each pixel, go right by the
 # value of the first Sobel map and down by the value of the second, and draw an arrow from start to
 # finish. It points *across* the edge, from dark to bright, so an upright edge gives a level arrow,
-# at 0°. Its length is the strength of the edge. `cv2.Sobel` makes the maps, and `cv2.cartToPolar`
-# gives each arrow's length and angle. A histogram of the angles, in which stronger edges count for
-# more, sums up the whole patch.
+# at 0°. Its length is the strength of the edge. This arrow is called the picture's *gradient* at
+# that pixel. `cv2.Sobel` makes the maps, and `cv2.cartToPolar` gives each arrow's length and angle.
+# A histogram of the angles, in which stronger edges count for more, sums up the whole patch.
 #
 # > **Predict.** Most of the lines in the brickwork below run up and down. How will its histogram
 # > differ from that of grass?
 
 # %% alt="Brick, grass and gravel above histograms of their edge directions. Brick has a tall peak at zero degrees, while grass and gravel are nearly flat."
-textures = {name: getattr(skimage.data, name)() for name in ["brick", "grass", "gravel"]}
+textures = {
+    "brick": skimage.data.brick(),
+    "grass": skimage.data.grass(),
+    "gravel": skimage.data.gravel(),
+}
 
 figure, axes = plt.subplots(2, 3, figsize=(8, 4.2))
 for column, (name, texture) in enumerate(textures.items()):
@@ -471,8 +477,8 @@ check(shift_kernel)
 # ### Exercise 3: convolution in colour
 #
 # Convolve a picture of shape (3, height, width), with its channels first as PyTorch has them, with
-# a kernel of shape (3, 3, 3). Use no padding. The result is one feature map, of shape (height − 2,
-# width − 2). You may call `convolve`.
+# a kernel of shape (3, 3, 3), which is channels, rows and columns. Use no padding. The result is
+# one feature map, of shape (height − 2, width − 2). You may call `convolve`.
 
 
 # %% tags=["exercise"]

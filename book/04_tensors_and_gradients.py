@@ -209,8 +209,9 @@ assert abs(estimate - weight.grad) < 1e-4
 #
 # This is **gradient descent**, and the **learning rate** is a number that we choose to set the size
 # of the steps. Two details in the code need a word. The update itself is no part of the model, so
-# we make it inside `torch.no_grad()`, which pauses the recording. And `.backward()` *adds* to
-# whatever is already in `.grad`, so we must clear that after every step.
+# we make it under `with torch.no_grad():`, which pauses the recording for the lines indented below
+# it. And `.backward()` *adds* to whatever is already in `.grad`, so we must clear that after every
+# step.
 
 
 # %%
@@ -284,15 +285,60 @@ plt.show()
 # By the time the weight reaches 0.6, the old slopes are still pushing, so it sails past and swings
 # to and fro like a pendulum with no friction.
 #
+# ## Two weights, and a valley
+#
+# With one weight, some learning rate always suits. With two, that may not be so. Let our model be
+# the smallest kernel there is, one weight for a pixel and one for its right-hand neighbour, and let
+# the secret be "right minus left". The loss is now a landscape, which we can draw as a map, with
+# contour lines joining points of equal height.
+
+
+# %% alt="Contour lines of the loss over two weights form a long diagonal valley. The path of gradient descent zigzags from wall to wall, and then creeps along the floor without reaching the answer."
+def pair_loss(left, right):
+    output = left * photo[:, :-1] + right * photo[:, 1:]
+    return ((output - (photo[:, 1:] - photo[:, :-1])) ** 2).mean()
+
+
+pair = torch.tensor([1.5, 0.0], requires_grad=True)
+path = [pair.tolist()]
+for _ in range(30):
+    pair_loss(pair[0], pair[1]).backward()
+    with torch.no_grad():
+        pair -= 1.35 * pair.grad
+    pair.grad = None
+    path.append(pair.tolist())
+
+grid = torch.linspace(-2, 2, 61).tolist()
+heights = [[pair_loss(left, right).item() for left in grid] for right in grid]
+_, axes = plt.subplots(figsize=(4.2, 4))
+axes.contour(grid, grid, heights, [0.003, 0.02, 0.1, 0.3, 0.7, 1.5, 3], colors="lightgrey")
+axes.plot(*torch.tensor(path).T, "o-", markersize=3, label="30 steps, from (1.5, 0)")
+axes.plot(-1, 1, "*", markersize=12, label="the answer")
+axes.set(xlabel="the left pixel's weight", ylabel="the right pixel's weight")
+axes.legend(loc="upper right")
+plt.show()
+
+# %% [markdown]
+# The bowl has become a long, narrow valley. Raising both weights together brightens the whole
+# output, so that direction is steep. But neighbouring pixels are so alike that moving weight from
+# one to the other barely changes the output, so the floor is nearly flat. Our rate is about the
+# largest that the walls allow, and the path bounces between them. Yet it is far too small for the
+# floor, and after thirty steps the answer is still some way off. Real losses are full of such
+# valleys, and many of the tricks in this book are ways to widen them or to travel along them.
+#
 # ## Modules and optimisers
 #
 # With many weights we do not want to update each by name, so PyTorch has two helpers. A **module**
-# is a model that keeps track of its own weights, which PyTorch calls **parameters**. To make one,
-# write a class that inherits from `nn.Module`, wrap each learnable tensor in `nn.Parameter`, and
-# put the computation in a method called `forward`. (This is a Python class, not a class like *cat*.
-# Inheriting gives it PyTorch's machinery, `__init__` runs once when you create one, and
-# `self.kernel` stores the kernel inside it.) Here is a module for our opening question: a 3 × 3
-# kernel that starts as all zeros.
+# is a model that keeps track of its own weights, which PyTorch calls **parameters**. A module is
+# written as a Python `class`, which has nothing to do with classes like *cat*.
+#
+# If you have not written one before, a class is a recipe for objects that carry both data and
+# functions. Its functions are called *methods*, and each receives the object itself as its first
+# argument, `self`. Whatever one method stores as `self.something`, the others can read. The method
+# `__init__` runs once, when an object is made. Naming `nn.Module` in brackets makes our class
+# *inherit* all of that class's methods, so we write only what is new: the learnable tensors, each
+# wrapped in `nn.Parameter`, and the computation, in a method called `forward`. Here is a module for
+# our opening question, with a 3 × 3 kernel that starts as all zeros.
 
 
 # %%
@@ -316,8 +362,7 @@ for name, parameter in LearnedKernel().named_parameters():
 # An **optimiser** is given the parameters, and does the update. Its `zero_grad()` clears their
 # gradients and its `step()` moves them. The four lines inside this loop are the core of all
 # training, and you will see them again and again. `mse_loss` is PyTorch's mean squared error. We
-# subtract the photo's mean because its overall brightness would make the loss so steep in one
-# direction that only tiny steps were safe.
+# subtract the photo's mean because its overall brightness is what made the valley's walls so steep.
 
 # %%
 sobel = torch.tensor([[-1.0, 0, 1], [-2, 0, 2], [-1, 0, 1]]).reshape(1, 1, 3, 3)
@@ -342,7 +387,8 @@ def train(model, optimizer, steps=150):
 # examples at each step.) Adding **momentum** makes each step carry on with most of the previous
 # one, here 90%, like a ball that gathers speed but does feel friction. **Adam** uses momentum too,
 # and also gives each parameter a step size of its own, larger for those whose slopes have been
-# small.
+# small. (`zip` walks through several lists side by side, and `strict=True` makes sure that they are
+# equally long.)
 
 # %% tags=["varies"] alt="Loss against step on a logarithmic scale. Plain SGD falls slowly, while momentum and Adam fall much further."
 models = {name: LearnedKernel() for name in ["SGD", "SGD with momentum", "Adam"]}
@@ -362,11 +408,9 @@ plt.show()
 
 # %% [markdown]
 # The upright axis is logarithmic, so equal distances stand for equal *factors* in the loss. Plain
-# descent makes slow progress here. Neighbouring pixels are so alike that moving weight from one to
-# the next barely changes the output, and so the bowl is really a long valley, steep across and
-# nearly flat along its floor. Momentum builds up speed along that floor. It also overshoots and
-# rolls back, which makes the bounces, and so does Adam. The bounces get lower and lower, so this is
-# not divergence. Now let us see what was learned.
+# descent makes slow progress, because with nine weights the loss is still a valley. Momentum builds
+# up speed along its floor. It also overshoots and rolls back, which makes the bounces, and so does
+# Adam. The bounces get lower and lower, so this is not divergence. Now let us see what was learned.
 
 # %% tags=["varies"] alt="Three learned kernels. Plain SGD is near the Sobel kernel, and the other two match it."
 kernels = [model.kernel.detach()[0, 0] for model in models.values()]  # detach: just the numbers

@@ -221,7 +221,7 @@ prepare = transforms.Compose([transforms.ToTensor(), transforms.Normalize(mean, 
 for name, transform in [("ToTensor", transforms.ToTensor()), ("and Normalize", prepare)]:
     cifar.transform = transform
     values = first_thousand()
-    print(f"{name:14} mean {values.mean():z.1f}, standard deviation {values.std():.1f}")
+    print(f"{name:14} mean {values.mean():5.2f}, standard deviation {values.std():.2f}")
     plt.hist(values.flatten().numpy(), bins=32, density=True, alpha=0.6, label=name)
 plt.xlabel("value")
 plt.ylabel("density")
@@ -274,7 +274,8 @@ print("pictures in the last one:", len(cifar) % 64)
 # %% [markdown]
 # `shuffle=True` deals the examples in a new order every epoch. That matters because data often
 # comes sorted by class, and a model fed all the cats and then all the dogs ends up saying "dog" to
-# everything. A data set of the numbers 0 to 9 makes the options easy to see.
+# everything. A data set of the numbers 0 to 9 makes the options easy to see. Two stars unpack a
+# dictionary into named arguments, so `**{"shuffle": True}` means `shuffle=True`.
 
 # %% tags=["varies"]
 numbers = list(range(10))  # a list has __len__ and __getitem__, so it will do

@@ -323,7 +323,20 @@ plt.show()
 # %% [markdown]
 # The model is a **linear layer**, `nn.Linear(3, 10)`. Each of its ten outputs is a weighted sum of
 # the three inputs, plus a constant called the **bias**. That makes 40 parameters, which start at
-# small random values. The loop is the one from chapter 4, with a new loss.
+# small random values. The weights are kept as a table with one row for each output, so we can work
+# out an output by hand.
+
+# %%
+layer = nn.Linear(3, 10)
+print("weight:", tuple(layer.weight.shape), " bias:", tuple(layer.bias.shape))
+
+colour = inputs[0]
+by_hand = (layer.weight[7] * colour).sum() + layer.bias[7]
+assert torch.allclose(layer(colour)[7], by_hand, atol=1e-6)
+
+# %% [markdown]
+# Output 7 is the logit for slice 7, and row 7 of the table says what that slice looks for. To learn
+# the rows, we use the loop from chapter 4 with our new loss.
 
 
 # %% tags=["varies"]
@@ -341,7 +354,7 @@ def train(model, steps=300):
     return losses, accuracies
 
 
-losses, accuracies = train(nn.Linear(3, 10))
+losses, accuracies = train(layer)
 print(f"first step: loss {losses[0]:.2f}, accuracy {accuracies[0]:.0%}")
 print(f"last step:  loss {losses[-1]:.2f}, accuracy {accuracies[-1]:.0%}")
 assert losses[-1] < losses[0]
@@ -505,8 +518,9 @@ check(softmax_at)
 # ```
 #
 # At 0.01, the logit 5 becomes 500, whose exponential overflows unless the largest is subtracted
-# first. Trained networks are often too confident, and a temperature chosen on the validation set is
-# the simplest remedy.
+# first. Our first `softmax` would also have divided by the total of the whole batch, and not of
+# each row. Trained networks are often too confident, and a temperature chosen on the validation set
+# is the simplest remedy.
 #
 # </details>
 #

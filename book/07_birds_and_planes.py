@@ -74,7 +74,8 @@ show_images(splits.train.images[:16], names)
 plt.show()
 
 # %% [markdown]
-# The birds stand, swim and fly, and some of the planes are on the ground. The two classes are
+# Our birdwatcher would be surprised: most of these birds are not in the sky, and neither are all of
+# the planes. Sixteen pictures say little about the mix, but over the whole set the two classes are
 # equally common, so the score to beat is the 50% that a coin would get.
 #
 # ## The training loop, in full
@@ -123,8 +124,9 @@ def score(model, loader):
 # Notice that we count right answers and divide once, at the end. We will soon see why.
 #
 # We will start the linear layer's weights at zero instead of at random, so that everything we find
-# in them afterwards was learned. That is safe here, because the labels push the two outputs in
-# opposite directions. `linear[1]` is the second module in the chain.
+# in them afterwards was learned. That is safe with a single layer, where each weight gets its slope
+# straight from the loss. Deeper models need a random start, as we will see. `linear[1]` is the
+# second module in the chain.
 
 # %% tags=["varies"]
 torch.manual_seed(0)
@@ -153,17 +155,17 @@ print("batch size   counted   batches averaged   last batch dropped")
 averages = []
 for size in [64, 111, 333, 600]:
     loader = DataLoader(validation_set, size)
-    averages.append(np.mean([score(linear, [batch]) for batch in loader]))
+    averages.append(np.mean([score(linear, [batch]) for batch in loader]))  # each batch alone
     dropping = DataLoader(validation_set, min(size, len(validation_set)), drop_last=True)
     counted, dropped = score(linear, loader), score(linear, dropping)
     print(f"{size:10} {counted:9.1%} {averages[-1]:18.1%} {dropped:20.1%}")
-claim("averaging batches moves the score by over three points", np.ptp(averages) > 0.03)
+claim("averaging batches moves the score by over 3 points", max(averages) - min(averages) > 0.03)
 
 # %% [markdown]
-# Only the first column is the model's accuracy, and it never changes. Batches of 333 leave a last
-# batch of a single picture, which averaging counts as much as 333 others, so one answer moves the
-# score by several points. Dropping the last batch is quieter: with batches of 600, it scores the
-# model on only 600 of our 1,000 pictures, and says nothing about it.
+# Only the *counted* column is the model's accuracy, and it never changes. Batches of 333 leave a
+# last batch of a single picture, which averaging counts as much as 333 others, so one answer moves
+# the score by several points. Dropping the last batch is quieter: with batches of 600, it scores
+# the model on only 600 of our 1,000 pictures, and says nothing about it.
 #
 # With a score that we can trust, we can ask what the model has found.
 #
@@ -252,7 +254,9 @@ print(f"Linear(3072, 1024):  {count_parameters(nn.Linear(3072, 1024)):9,}")
 #
 # We will need our two loops in every chapter from now on, so `vislib` has them, as `fit` and
 # `evaluate`. You should not have to take that on trust. Here we train two copies of the MLP on the
-# same batches, one with our loop and one with `fit`, and compare every weight.
+# same batches, one with our loop and one with `fit`, and compare every weight. `fit` takes the
+# model, the batches, the optimiser and the number of epochs. The two options in `exactly` make it
+# use the same device and the same kind of number as our loop does.
 
 # %%
 from vislib.evaluation import evaluate
@@ -265,7 +269,8 @@ exactly = {"device": "cpu", "precision": torch.float32}
 train_epoch(ours, fixed_batches, torch.optim.SGD(ours.parameters(), lr=0.01))
 list(fit(theirs, fixed_batches, torch.optim.SGD(theirs.parameters(), lr=0.01), epochs=1, **exactly))
 
-assert all(map(torch.equal, ours.parameters(), theirs.parameters()))
+for mine, yours in zip(ours.parameters(), theirs.parameters(), strict=True):
+    assert torch.equal(mine, yours)
 assert score(ours, validation_loader) == evaluate(theirs, validation_loader, **exactly).accuracy
 print("The two loops give identical weights and identical scores.")
 
@@ -327,8 +332,9 @@ plt.show()
 #
 # The two settings are linked. Batches of 512 get through an epoch sooner, because the processor
 # works more efficiently on large blocks. But they take only an eighth as many steps, so at small
-# rates they fall behind. On this coarse grid 0.01 suits both, but the best rate can move with the
-# batch size, so check it again when you change one. We will take 64 and 0.01.
+# rates they fall behind. On this coarse grid 0.01 suits both, and 0.1 is close behind it for the
+# larger batch. The best rate can move with the batch size, so check it again when you change one.
+# We will take 64 and 0.01.
 #
 # ## Pitfall: statistics that are never used
 #
@@ -337,14 +343,14 @@ plt.show()
 # just as `ToTensor` alone would.
 
 # %% tags=["varies", "own-picture"] alt="Validation accuracy over ten epochs for three seeds. With normalisation the curves settle near 80 percent. Without it they jump up and down by several points."
-forgotten = Preprocessing(32, mean=(0, 0, 0), std=(1, 1, 1))
+forgotten = Preprocessing(size=32, mean=(0, 0, 0), std=(1, 1, 1))
 _, panels = plt.subplots(1, 2, figsize=(8, 2.8), sharey=True)
 jumps = {}
 for axes, prepare in zip(panels, [normalise, forgotten], strict=True):
     runs = [try_sgd(0.01, 64, budget.epochs(10), seed, prepare) for seed in budget.seeds(3)]
     curves = np.array([[100 * epoch.validation_accuracy for epoch in run] for run in runs])
     name = "normalised" if prepare is normalise else "not normalised"
-    jumps[name] = np.abs(np.diff(curves)).mean()  # from one epoch to the next
+    jumps[name] = np.abs(np.diff(curves)).mean()  # diff: each epoch's change from the last
     axes.plot(range(1, curves.shape[1] + 1), curves.T, "o-", markersize=3)
     axes.set(title=f"{name}: a line for each seed", xlabel="epoch")
     print(f"{name:15} mean {curves.mean():.1f}%, moving {jumps[name]:.1f} points an epoch")
@@ -362,7 +368,7 @@ claim("without it the score jumps about more", jumps["not normalised"] > 1.5 * j
 # ## Overfitting
 #
 # So far the MLP is hardly better than the linear model. Perhaps it needs longer, so let us try
-# sixty.
+# sixty epochs. (`key=` tells `min` what to compare the epochs by.)
 #
 # > **Predict.** Sketch the accuracy on the training pictures and on the validation pictures over
 # > sixty epochs.
@@ -397,8 +403,8 @@ claim(
 #
 # One more tool deals with the jitter in the validation curve, which comes from taking full-sized
 # steps to the very end. A **schedule** changes the learning rate during training. The *one-cycle*
-# schedule raises it from nearly zero over the first 30% of the steps, and then lowers it back, so
-# that the weights can settle.
+# schedule raises it from nearly zero over the first 30% of the steps, so that the first wild
+# gradients do no harm, and then lowers it back, so that the weights can settle.
 #
 # Let us use mirroring (`flip=True`), weight decay and the schedule together. Adam needs a far
 # smaller rate than SGD, so we chose the rate and the batch size afresh.
@@ -421,7 +427,8 @@ models = [train_carefully(seed, budget.epochs(30)) for seed in budget.seeds(3)]
 # %% [markdown]
 # (`fused=True` picks a quicker way to do the same arithmetic, and `expect_learning` raises an error
 # if the loss did not fall.) We found these settings by experiments on the validation set, like the
-# one above. Our choices are now made, so at last we may look at the test set.
+# one above. Our choices are now made, so at last we may look at the test set. The score to match is
+# 83.3%, which tutorials report for this network after 100 epochs of plain SGD.
 
 # %% tags=["varies"]
 validation, test = Batches(splits.validation, normalise), Batches(splits.test, normalise)
@@ -435,10 +442,10 @@ print(f"mean: {np.mean(scores):.1%}")
 claim("the MLP averages within a point of 83.3%, or better", np.mean(scores) >= 0.823)
 
 # %% [markdown]
-# Our remedies have raised validation accuracy from about 83% to about 85%, in half the epochs. The
-# test score is a little lower, partly because we chose the settings that suited the validation
-# pictures. It is level with the 83.3% that tutorials report for this network after 100 epochs of
-# plain SGD.
+# Validation accuracy is about 85%, in half the epochs of the run that overfitted. That run ended a
+# point or two lower, though it was only one seed. The test score is below the validation score,
+# partly because we chose the settings that suited the validation pictures, and it is level with the
+# tutorials'.
 #
 # ## Pitfall: taking one number too seriously
 #
@@ -607,7 +614,8 @@ check(stop_early)
 # ```
 #
 # With a jittery curve, too little patience stops at the first bump. Since `fit` yields each epoch,
-# you can stop a real run in the same way, with `break`.
+# you can stop a real run in the same way, with `break`. That leaves the model with its latest
+# weights, so keep a copy of the best ones as you go.
 #
 # </details>
 #

@@ -179,6 +179,8 @@ plt.show()
 #
 # Near the top of the scale, accuracies hide large differences, so it is better to compare the
 # **error rate**, the share of wrong answers. Our settings are fixed, so we can use the test set.
+# `evaluate` returns more than the `accuracy`: it also keeps each picture's `logits`, its true class
+# in `labels` and the model's answer in `predictions`, which we will want shortly.
 
 # %% tags=["varies", "own-picture"] alt="A bar chart of test error. The linear model gets about 7.5 percent wrong and the CNN under 1 percent, with the three seeds of each close together."
 test = Batches(splits.test, normalise)
@@ -220,7 +222,8 @@ plt.show()
 #
 # The CNN's first layer has 32 kernels of 3 × 3. Below are eight of them, and the feature map that
 # each makes from a 5. This 5 is not from MNIST: `draw_digit` imitates a pen, and `centre_digit`
-# prepares the result in MNIST's way.
+# prepares the result in MNIST's way. `fit` may have moved the network to a GPU, so we fetch it back
+# with `.cpu()`.
 
 # %% tags=["varies", "own-picture"] alt="Eight learned kernels in red and blue, and under each the feature map that it makes from a 5. Different maps light up along different sides of the strokes."
 from vislib.digits.centring import centre_digit
@@ -308,9 +311,10 @@ for name, values in cnn.state_dict().items():
 
 # %% [markdown]
 # The pools, ReLUs and dropout have nothing to save. We write the dictionary in the **safetensors**
-# format, which holds only names, shapes and numbers. It needs each tensor's numbers laid out in
-# their plain order, and `contiguous` sees to that. To get the network back, build a new one with
-# the same code and pour the numbers in.
+# format, which holds only names, shapes and numbers. For speed, `fit` rearranges the order in which
+# a kernel's numbers lie in memory. The format wants the plain order, and `contiguous` restores it
+# without changing any value. To get the network back, build a new one with the same code and pour
+# the numbers in.
 
 # %%
 import tempfile
@@ -347,7 +351,7 @@ class DigitNet(nn.Sequential):
     pass
 
 
-torch.save(DigitNet(*cnn), path.with_suffix(".pt"))
+torch.save(DigitNet(*cnn), path.with_suffix(".pt"))  # the same layers, in our own class
 DigitClassifier = DigitNet
 del DigitNet
 

@@ -32,8 +32,8 @@ _ = runpy.run_path(str(next(path for place in places for path in Path().glob(pla
 
 # %% [markdown]
 # We need the CNN of chapter 8. `vislib` keeps its settings as a **recipe**, which `train_recipe`
-# carries out. The result is a *run*: the trained model together with the normalisation that it
-# expects. (`replace` makes a copy of the recipe with one setting changed.)
+# carries out. The result is a *run*: the trained model already in `eval` mode, together with the
+# normalisation that it expects. (`replace` makes a copy of the recipe with one setting changed.)
 
 # %% tags=["varies"]
 from dataclasses import replace
@@ -109,7 +109,7 @@ plt.show()
 print("It reads:", "".join(map(str, answers)))
 
 # %% [markdown]
-# Only six digits were found, and not all of those were read correctly. The seventh box, almost
+# Only six digits were found, and even among those there are mistakes. The seventh box, almost
 # white, is the shadow. There are three separate disasters. The shadow is darker than 128, so it
 # became one huge patch of "ink" and swallowed every digit under it. The contours came out in no
 # useful order. And the digits that survived were stretched to fill a square, so that a 1 looks like
@@ -150,8 +150,11 @@ plt.show()
 # finding more ink. It comes with a few small helpers: `to_grey` brings the photo to a workable
 # size, `dark_on_light` turns chalk on a blackboard the usual way round, and `remove_grain` sets
 # bare paper to 0. That last one also returns `grain`, the level below which a mark is only camera
-# noise. In the listing, `stroke_window` does the widening, and (paper − photo) / paper is our
-# formula rearranged, on a scale of 0 to 255.
+# noise.
+#
+# In the listing, `stroke_window` does the widening and `estimate_paper` the closing. `lost` is
+# paper − photo, so dividing it by the paper is our formula rearranged, on a scale of 0 to 255. The
+# two commented lines are guards against noise.
 
 # %%
 from vislib.digits.ink import dark_on_light, even_light, find_strokes, remove_grain, to_grey
@@ -168,7 +171,8 @@ show_source(even_light)
 # pass through it, and real lines collect many votes.
 #
 # Erasing a rule must not cut the strokes that cross it. So along each rule we keep a pixel if it
-# holds clearly more ink than the rule, or if there is ink on both sides of it.
+# holds clearly more ink than the rule, or if there is ink on both sides of it. For squared paper,
+# the reader makes a second pass with `upright=True`.
 
 # %% tags=["own-picture"] alt="The ink map with the detected rules drawn over it in orange, and the same map with the rules erased and the digits whole."
 from vislib.digits.rules import erase, find_rules
@@ -225,8 +229,8 @@ assert len(blobs) == 16
 # %% [markdown]
 # Everything was measured against the typical height of a blob. A piece much shorter than that is
 # given to a taller neighbour if one is close enough, and is otherwise dropped as a speck. A fixed
-# rule such as "at least 100 pixels" would throw away every digit in a distant photo, and keep every
-# speck in a close one.
+# limit such as "at least 100 pixels" would throw away every digit in a distant photo, and keep
+# every speck in a close one.
 #
 # ## Step 4: reading order
 #
@@ -302,8 +306,10 @@ claim(
 
 # %% [markdown]
 # These are the very digits on which the network scores 99%, and the way that they were resized is
-# the only difference. Whenever you use a trained model, find out exactly how its training pictures
-# were prepared, and do the same.
+# the only difference. Filling the square is far the worst, because the network has never seen ink
+# near the edge. A margin wins back most of the loss, and keeping the shape wins back the rest.
+# Whenever you use a trained model, find out exactly how its training pictures were prepared, and do
+# the same.
 #
 # ## Step 6: a network that knows more styles
 #
@@ -446,9 +452,9 @@ print(my_reading.text or "No digits found.")
 
 # %% [markdown]
 # If it makes a mistake, look at the boxes first. A wrong box is a fault in the steps before the
-# network, and looking at its ink map, `even_light(to_grey(my_photo))`, will usually show you why.
-# The reader knows only digits, so it will misread letters, and it skips decimal points and minus
-# signs.
+# network, and looking at its ink map, `even_light(dark_on_light(to_grey(my_photo)))`, will usually
+# show you why. The reader knows only digits, so it will misread letters, and it skips decimal
+# points and minus signs.
 #
 # ## Recap
 #

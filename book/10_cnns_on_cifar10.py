@@ -7,9 +7,9 @@
 # must be told from dogs and trucks from cars, and the colour of the background is little help. How
 # far can a network built from convolutions get?
 #
-# In this chapter you will build two CNNs, the second with three layers that most modern networks
-# use. You will learn to read a network's shapes, watch it train, and find out which classes it
-# confuses. The chapter runs in about three minutes.
+# In this chapter you will build two CNNs, the second with three kinds of layer that most modern
+# networks use. You will learn to read a network's shapes, watch it train, and find out which
+# classes it confuses. The chapter runs in about three minutes.
 
 # %% tags=["setup", "hide-cell"]
 # Set-up. Inside a copy of the book, this only finds the library. Elsewhere, as on Colab, it
@@ -83,12 +83,10 @@ print("Moving the picture just moves the feature maps.")
 #
 # ## Three convolutions
 #
-# One layer of 3 × 3 kernels can find only tiny things, such as edges and spots of colour. The power
-# comes from stacking. A second layer reads the first one's feature maps, and so can find
-# *arrangements* of edges, such as a corner or a stripe, and a third can find arrangements of those.
-# Between them we need an activation, as in the MLP, and we use ReLU. We also max pool, which halves
-# the height and width. As the maps get smaller we can afford more of them, and so the network
-# gradually trades *where* for *what*.
+# One layer of 3 × 3 kernels can find only tiny things, such as edges and spots of colour. A face is
+# an arrangement of arrangements of those, so we add a third stage to chapter 8's two, each again a
+# convolution, a pool and a ReLU. As the maps get smaller we can afford more of them, and so the
+# network gradually trades *where* for *what*.
 
 # %% tags=["own-picture"] alt="A diagram of the three-convolution network. Three stages shrink the picture from 32 to 4 pixels while the channels grow to 128, and two linear layers give ten logits."
 stage = "conv\npool, ReLU"
@@ -144,7 +142,7 @@ torch.manual_seed(0)
 untrained = three_conv()
 fields, titles = [], []
 for stage in [1, 2, 3]:
-    # Several pictures, because max pooling ignores some pixels of each.
+    # A max pool passes the gradient only to its winner, so one picture would leave holes.
     noise = torch.randn(16, 3, 32, 32, requires_grad=True)
     maps = untrained[: 3 * stage](noise)  # three layers to a stage
     middle = maps.shape[-1] // 2
@@ -158,9 +156,13 @@ print(*titles, sep="\n")
 
 # %% [markdown]
 # A unit in the first stage sees a few hairs, one in the second could see a nose, and one in the
-# third sees most of the face. (The convolution gives 3 pixels and the pool adds 1. With values now
-# 2 pixels apart, the second stage adds 4 + 2, and the third 8 + 4.) A unit can only respond to a
-# pattern that fits inside its receptive field, and that is one reason why depth matters.
+# third sees most of the face. The rule is that a window of size $k$ widens the field by $k - 1$
+# times the distance between the values that it reads. From a single pixel, the first convolution
+# adds 2 and the first pool 1, which makes 4. Values are now 2 pixels apart, so the second stage
+# adds 4 + 2, and the third 8 + 4.
+#
+# A unit can only respond to a pattern that fits inside its receptive field, and that is one reason
+# why depth matters.
 #
 # ## Training, and watching it train
 #
@@ -185,7 +187,8 @@ def start_training(model, rate, epochs, data=splits.train, seed=0):
 # an output, through which we replace it. We also write the numbers to files for **TensorBoard**, a
 # program that draws them in your browser and keeps them after the notebook has closed. A
 # `SummaryWriter` does the writing, and `log_epoch` calls its `add_scalar` method for the losses,
-# the accuracies and the learning rate.
+# the accuracies and the learning rate, as in `writer.add_scalar("loss/train", epoch.loss,
+# epoch.number)`: a curve's name, a value, and where to put it along the curve.
 
 # %% tags=["varies", "own-picture"] alt="Loss and accuracy of the three-convolution network over six epochs. Validation accuracy rises to nearly 80 percent."
 import tempfile
@@ -212,8 +215,8 @@ expect_learning(small_history)
 
 # %% [markdown]
 # In six epochs, the network gets nearly four in five right, where guessing would get one in ten.
-# Validation starts ahead of training, for the reasons that we saw in chapter 8, and falls just
-# behind as overfitting begins.
+# Validation starts ahead of training, for the reasons that we saw in chapter 8, and ends a point or
+# two behind. So small a gap does no harm, and the validation loss is still falling.
 #
 # To open TensorBoard, run `%load_ext tensorboard` and then `%tensorboard --logdir $log_folder` in a
 # new cell. Give each experiment its own folder inside a common one, point TensorBoard at the common
@@ -304,8 +307,8 @@ print("evaluation:", dropout.eval()(torch.ones(10)))
 #
 # Our second network uses all three. Its building block is a convolution, batch norm and ReLU, and
 # it has two of these before each pool. A pool can have a stride, as a convolution does. These ones
-# take the largest value in a 3 × 3 window and move two pixels at a time, so the windows overlap but
-# the size is still halved.
+# take the largest value in a 3 × 3 window, with a padding of 1, and move two pixels at a time, so
+# the windows overlap but the size is still halved.
 
 # %% tags=["own-picture"] alt="A diagram of the seven-convolution network: three stages of two convolutions and a pool, a seventh convolution, global average pooling and two linear layers."
 from vislib.models.classic import conv_norm_relu, seven_conv
@@ -340,7 +343,7 @@ def without_batch_norm(model):
     for block in model:
         if isinstance(block, nn.Sequential):
             block[1] = nn.Identity()  # in batch norm's place, a layer that does nothing
-            block[0].bias = nn.Parameter(torch.zeros(block[0].out_channels))  # it supplied this
+            block[0].bias = nn.Parameter(torch.zeros(block[0].out_channels))  # as batch norm had
     return model
 
 
@@ -420,10 +423,13 @@ claim("training mode loses over thirty points", accuracy["train"] < accuracy["ev
 #
 # > **Predict.** Which two classes will be mixed up most?
 
-# %% tags=["varies", "own-picture"] alt="Accuracy for each class, lowest for cat and dog, and the confusion matrix, whose largest entries off the diagonal are between cat and dog."
+# %% tags=["varies", "own-picture"] alt="Accuracy for each class, which is lowest for cat and dog."
 result = evaluate(deep, validation)
 confusion = result.confusion
 plot_shares(classes, confusion.diagonal() / confusion.sum(dim=1), "validation accuracy")
+plt.show()
+
+# %% tags=["varies", "own-picture"] alt="The confusion matrix, whose largest entries off the diagonal are between cat and dog."
 plot_confusion(confusion, classes)
 plt.show()
 
@@ -557,8 +563,10 @@ check(normalise_like_batch_norm)
 #     return (features - mean) / (variance + 1e-5).sqrt()
 # ```
 #
-# The tiny number guards against dividing by zero when a channel is constant. Subtracting the mean
-# would cancel any bias in the convolution before it, which is why `conv_norm_relu` has none.
+# The *variance* is the mean squared distance from the mean, so its square root is the standard
+# deviation. The tiny number guards against dividing by zero when a channel is constant. Subtracting
+# the mean would cancel any bias in the convolution before it, which is why `conv_norm_relu` has
+# none.
 #
 # </details>
 #

@@ -84,10 +84,11 @@ def stack(block, depth, seed):
 
 
 # %% [markdown]
-# A network's **depth** counts its convolutions and linear layers. Ours starts with one convolution
-# and ends with one linear layer, so two blocks make a depth of 6 and sixteen make 34. We want to
-# train twelve networks while you wait, so we use 10,000 pictures shrunk to 16 × 16. The accuracies
-# will be low, but it is the comparison that matters.
+# A network's **depth** counts the convolutions and linear layers that the picture passes through in
+# turn. Ours starts with one convolution and ends with one linear layer, so two blocks make a depth
+# of 6 and sixteen make 34. We want to train twelve networks while you wait, so we use 10,000
+# pictures shrunk to 16 × 16. The accuracies will be low, but it is the comparison that matters. In
+# `train`, `**options` collects any further named arguments, and hands them on to `fit`.
 
 # %%
 few = splits.train.subset(slice(10_000))
@@ -173,11 +174,12 @@ claim("with batch norm it grows over ten times", plain_norms[0] > 10 * plain_nor
 # %% [markdown]
 # Read the chart from right to left, the way the gradient travels. Without batch norm it shrinks at
 # every layer, and the first layers get practically nothing. This is the **vanishing gradient**, and
-# at this size even Adam cannot scale it back up.
+# even Adam cannot scale it back up. Adam divides each gradient by its usual size plus $10^{-8}$,
+# and these gradients are far smaller than that.
 #
 # With batch norm we have the opposite trouble: the gradient *grows* on its way back. The line looks
-# gentle only because the axis spans so many powers of ten: from its lowest point to its highest is
-# about a hundred times. That may sound harmless, since Adam adjusts the step size for each
+# gentle only because the axis spans so many powers of ten: the first layer's gradient is over
+# twenty times the last one's. That may sound harmless, since Adam adjusts the step size for each
 # parameter. But a large gradient means that the output is extremely sensitive to the early layers.
 # A small step there is magnified by thirty layers of random kernels, and changes everything that
 # the later layers were learning to rely on. The direction that was downhill a moment ago no longer
@@ -202,8 +204,8 @@ plt.show()
 # The path that carries $x$ round the layers is a **shortcut**, or **skip connection**. The layers,
 # which we call the *branch*, now have to supply only the difference between the input and the
 # output that is wanted. Such a leftover difference is called a **residual**, and so this is a
-# **residual block**. To do nothing, the branch need only put out zeros. (The input has been through
-# a ReLU already, so the last one leaves it alone.)
+# **residual block**. To do nothing, the branch need only put out zeros. (There is a ReLU after the
+# sum, but $x$ came out of a ReLU itself, so it has no negative values to lose.)
 #
 # The shortcut helps on the way back too. The slope of $F(x) + x$ is the slope of $F$ *plus 1*.
 # Whatever the branch does to the gradient, a copy travels back along the shortcuts without being
@@ -288,7 +290,8 @@ show_source(BasicBlock)
 # A ResNet begins with one ordinary convolution, called the **stem**. Then come several **stages**
 # of blocks. The first block of each stage after the first halves the size and doubles the channels.
 # Global average pooling and a single linear layer finish the job. Four stages of two blocks make
-# sixteen convolutions, and with the stem and the last layer that is **ResNet-18**.
+# sixteen convolutions, and with the stem and the last layer that is **ResNet-18**. (The 1 × 1
+# convolutions on the shortcuts are not counted.)
 
 # %% tags=["own-picture"] alt="A diagram of ResNet-18: a stem, four stages of two blocks that go from 64 channels at 32 pixels to 512 channels at 4 pixels, global average pooling and a linear layer."
 stages = [
@@ -409,13 +412,14 @@ for name, network in [
     ("ResNet-101", resnet101()),
 ]:
     print(f"{name:17}{count_parameters(network):11,} parameters")
+show_source(BottleneckBlock)
 
 # %% [markdown]
-# The bottleneck has a seventeenth of the parameters. Its inventors spent the saving on more blocks,
-# and on four times as many channels between them. Stages of 3, 4, 6 and 3 bottlenecks make 48
-# convolutions, and with the stem and the last layer that is **ResNet-50**, or
-# `resnet(blocks=(3, 4, 6, 3), bottleneck=True)`. With 23 blocks in the third stage it is
-# **ResNet-101**.
+# The class inherits its shortcut and its sum from `BasicBlock`, and changes only the branch. The
+# bottleneck has a seventeenth of the parameters. Its inventors spent the saving on more blocks, and
+# on four times as many channels between them. Stages of 3, 4, 6 and 3 bottlenecks make 48
+# convolutions, and with the stem and the last layer that is **ResNet-50**, or `resnet(blocks=(3, 4,
+# 6, 3), bottleneck=True)`. With 23 blocks in the third stage it is **ResNet-101**.
 #
 # ### Inception
 #
@@ -479,8 +483,11 @@ from vislib.models.attention import CBAM
 show_source(CBAM)
 
 # %% [markdown]
-# Each line of `forward` that multiplies is one gate. Whether they help here is a matter for
-# experiment.
+# The first two lines of `forward` are the channel gate. `self.what` is the tiny network, which
+# `hidden_units` makes a sixteenth as wide as the channels. Each `None` in an index adds an axis of
+# length 1, so that a channel's gate is broadcast over its whole map. The last two lines stack the
+# two summary maps, and make the gate for each position. Whether any of these gates help here is a
+# matter for experiment.
 #
 # ## All of them, side by side
 #
@@ -522,9 +529,10 @@ for group in groups:
 # The last group are the networks of the popular tutorials. `bottleneck-resnet` has six bottleneck
 # blocks, with max pools between its stages. Tutorials report about 85% for it and for ResNet-18,
 # and about 90% once ResNet-18's pictures are cropped and flipped. They train for 20 to 100 epochs,
-# and our recipes match them in four to seven, with the methods of chapter 13. For all its size,
-# ResNet-18 after four short epochs without augmentation does no better than our ResNet-10 after
-# seven with it. How a network is trained matters at least as much as which block it has.
+# and our recipes match them in four to seven, with the methods of chapter 13. Compare the last two
+# rows. The very same ResNet-18 gains three points from augmentation and a longer run, which is more
+# than any change of block gave us. How a network is trained matters at least as much as what it is
+# made of.
 #
 # ## Keeping it, and using it
 #
@@ -660,7 +668,8 @@ check(make_shortcut)
 #
 # A new block's branch is random, so it adds noise. Set one of a `BasicBlock`'s parameter tensors to
 # zero, leaving the convolutions as they are, so that its branch starts by putting out zeros but can
-# still learn. A network of such blocks begins life as a shallow one, and deepens as it trains.
+# still learn. Change the block itself, and return nothing. A network of such blocks begins life as
+# a shallow one, and deepens as it trains.
 
 
 # %% tags=["exercise"]

@@ -220,7 +220,7 @@ plt.show()
 #
 # It is easy to do by accident. You make one `Dataset` with an augmenting transform, and then split
 # it. Both parts now draw on the same object, and so on the same transform. Here we imitate that by
-# scoring one trained model three times on augmented pictures.
+# scoring one trained model three times on pictures with random crops and Cutout.
 
 # %% tags=["varies"]
 spoilt = Batches(splits.validation, normalise, augment=lambda images: cutout(crop(images)))
@@ -239,12 +239,12 @@ claim("augmenting the validation pictures lowers the score", max(scores) < score
 # ### Weight decay against L2
 #
 # To fit a few pictures exactly, a network has to react sharply to small details, and that takes
-# large weights. There are two ways to discourage them. An **L2 penalty** adds
-# $\frac{\lambda}{2} w^2$ to the loss for each weight $w$, where $\lambda$ (lambda) is a small
-# number that sets the strength. That adds $\lambda w$ to the weight's gradient. Weight decay leaves
-# the loss alone, and at each step subtracts the learning rate times $\lambda w$ from the weight.
-# With plain SGD, which subtracts the learning rate times the gradient, the two are the same, and
-# many people use the names interchangeably.
+# large weights. There are two ways to discourage them. An **L2 penalty** adds $\frac{\lambda}{2}
+# w^2$ to the loss for each weight $w$, where $\lambda$ (lambda) is a small number that sets the
+# strength. The slope of $w^2$ is $2w$, so that adds $\lambda w$ to the weight's gradient. Weight
+# decay leaves the loss alone, and at each step subtracts the learning rate times $\lambda w$ from
+# the weight. With plain SGD, which subtracts the learning rate times the gradient, the two are the
+# same, and many people use the names interchangeably.
 #
 # With Adam they are not. Adam divides each weight's gradient by its usual size, and the penalty is
 # divided along with it. To see the effect, take two groups of weights that start at 1. Their
@@ -386,7 +386,9 @@ plt.show()
 # it glides to zero. One-cycle begins with a **warm-up**, a climb from a small rate, which spares a
 # freshly made network from large steps while its gradients are still wild. The **plateau** schedule
 # is not fixed in advance. It watches the validation loss, and cuts the rate whenever that has
-# failed to improve for a few epochs, so it suits a run whose length you do not know.
+# failed to improve for a few epochs, so it suits a run whose length you do not know. In PyTorch,
+# these five are `StepLR`, `ExponentialLR`, `CosineAnnealingLR`, `OneCycleLR` and
+# `ReduceLROnPlateau`.
 #
 # ## Pitfall: a schedule on the wrong clock
 #
@@ -415,9 +417,18 @@ claim("the mistake costs over three points", slow_score < score - 3)
 #
 # A cousin of this mistake lives in code that picks a schedule by name, with a chain of `if` and
 # `elif` that ends in a catch-all `else`. Misspell "cosine", and you train with some other schedule
-# while your notes say that you tried cosine. An unknown name should be an error.
+# while your notes say that you tried cosine. An unknown name should be an error, as it is in
+# `make_schedule`.
+
 
 # %%
+def careless_schedule(name, optimizer):
+    if name == "cosine":
+        return torch.optim.lr_scheduler.CosineAnnealingLR(optimizer, 100)
+    return torch.optim.lr_scheduler.StepLR(optimizer, 30)
+
+
+print("We asked for cosin, and got", type(careless_schedule("cosin", optimizer)).__name__)
 try:
     make_schedule("cosin", optimizer, steps=100)
 except VislibError as error:
@@ -462,7 +473,9 @@ print(f"the best leads the worst by {max(repeats) - min(repeats):.1f} points")
 # helps, because a poor start handicaps them all alike, and drops out when we compare them seed by
 # seed. The luck that matters is what remains once we subtract both the recipe's mean and the
 # seed's. Three runs say little about its size, so we assume that it is about the same for every
-# recipe, and estimate $s$ from the whole table.
+# recipe, and estimate $s$ from the whole table. In the code, `accuracies` has a row for each recipe
+# and a column for each seed. Taking away each row's mean removes what the recipe is worth, and
+# taking away each column's mean then removes what the seed is worth. What is left is `luck`.
 
 # %%
 runs = recorded("techniques")["runs"]
@@ -501,8 +514,8 @@ claim(
 # Crops and flips are worth about eight points together, and each matters on its own. That much is
 # beyond doubt.
 #
-# The rest of the shelf is humbling. Colour jitter wins on every seed, and its mean just clears the
-# margin. Mixup, AutoAugment, both ways of shrinking weights, label smoothing and clipping also come
+# The rest of the shelf is humbling. Only colour jitter has a mean that clears the margin, and only
+# just. Mixup, AutoAugment, both ways of shrinking weights, label smoothing and clipping also come
 # out ahead, but their means stay in the grey band. That does not show that they are useless, only
 # that any gain is too small for three seeds to find. And Cutout clearly *hurts*. Its authors
 # trained a far larger network for 200 epochs, and a square that hides up to a quarter of the

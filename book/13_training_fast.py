@@ -9,7 +9,7 @@
 #
 # In this chapter you will find out by measuring. You will profile a training step, change one thing
 # at a time, see what each change is worth, and then train that model yourself. The method matters
-# more than the tricks, since it works on any slow program. The chapter runs in about two minutes.
+# more than the tricks, since it works on any slow program. The chapter runs in a minute or two.
 
 # %% tags=["setup", "hide-cell"]
 # Set-up. Inside a copy of the book, this only finds the library. Elsewhere, as on Colab, it
@@ -227,7 +227,7 @@ print(f"believe a gain of over {2 * scatter * np.sqrt(2 / 3):.1f} points")
 
 # %% [markdown]
 # The last line is chapter 12's margin for luck, with the scatter estimated from all of this
-# chapter's recipes.
+# chapter's recipes. (`ddof=1` divides by one less than the number of runs, as we did there.)
 #
 # ## Learning more from each picture
 #
@@ -250,7 +250,10 @@ print(first @ second)  # the top left is 1 × 10 + 2 × 1
 #
 # **Whitening** evens this out. Linear algebra can find twelve patterns, called **eigenvectors**,
 # that any patch is a mixture of, and whose amounts vary independently of each other. Let us measure
-# how much the amount of each pattern varies across the training pictures.
+# how much the amount of each pattern varies across the training pictures. `unfold` cuts out the
+# patches, and `transpose` swaps two axes so that each patch becomes a row. `double` changes to
+# `float64`, since we are after very small numbers. `eigh` does the linear algebra, and we take it
+# on trust, but the last line checks its result.
 
 # %% tags=["varies", "own-picture"] alt="Twelve small patterns of four coloured pixels, from uniform grey to coloured chequers, and a chart of their strengths, which fall over a hundred times from the first to the last."
 sample = normalise(splits.train.images[:2000])
@@ -283,6 +286,8 @@ claim("whitened, all are equally strong", (whitened.std(dim=0) - 1).abs().max() 
 report("whitening")
 
 # %% [markdown]
+# That is about four times the margin for luck, from a layer that learns nothing.
+#
 # ### Muon
 #
 # The same trouble returns inside the network. Write a layer's gradient as a matrix, with a row for
@@ -305,7 +310,7 @@ network = FastNet()
 network.whiten(sample)
 functional.cross_entropy(network(inputs), labels).backward()
 kernels = [weight for weight in network.body.parameters() if weight.ndim == 4]
-gradient = kernels[2].grad.flatten(1)
+gradient = kernels[2].grad.flatten(1)  # keep the first axis, and lay the rest out as a row
 
 before = torch.linalg.svdvals(gradient / gradient.norm())
 after = torch.linalg.svdvals(orthogonalise(gradient).float())
@@ -323,7 +328,9 @@ claim(
 # %% [markdown]
 # (A matrix whose singular values are all 1 is called orthogonal, which is why the function is
 # called `orthogonalise`.) Muon treats the kernels' steps in this way, and leaves the biases and the
-# last layer to SGD with momentum.
+# last layer to SGD with momentum. Before each step, our version also rescales each layer's kernels
+# to a fixed norm. Batch norm hides that from the later layers, and it means that the learning rate
+# alone decides how far the kernels turn.
 
 # %%
 report("Muon")
@@ -369,7 +376,8 @@ print(margins(logits, torch.tensor([0, 0, 0])))
 # Running the network just to find the margins would eat up the saving. But training works out each
 # picture's logits anyway, so we note the margin then, and let it grow a little stale. Each later
 # epoch takes only the pictures with the lowest margins: 60% of them at first, and 35% by the end.
-# Three epochs stretch to six, of which the third now has 25 pixels too.
+# With epochs so short, we can afford six in place of three: one at 17 pixels, two at 25 and three
+# at full size.
 #
 # > **Predict.** Many pictures will now be seen just once or twice, and the odd ones six times. Will
 # > that help or hurt?
@@ -395,7 +403,7 @@ mixed_kernel = torch.stack([u, (u + v + w) / 2, (u - v + w) / 2, w])
 p, q, r, s = mixed_signal * mixed_kernel  # the four multiplications
 
 outputs = torch.stack([p + q + r, q - r - s])
-direct = functional.conv1d(signal[None], kernel[None, None])[0]
+direct = functional.conv1d(signal[None], kernel[None, None])[0]  # each None adds an axis
 print(outputs)
 claim("four multiplications give the same as six", torch.allclose(outputs, direct))
 
@@ -450,7 +458,9 @@ plt.show()
 # ## Ninety per cent, live
 #
 # All these settings are gathered in the recipe `cifar10-90`. Our choices are made, so it trains on
-# all 50,000 pictures, and `train_recipe` hands its parts to the same `fit` as ever.
+# all 50,000 pictures, which is why we loaded them with `validation_fraction=0`. `train_recipe`
+# hands its parts to the same `fit` as ever. When the sizes run out it uses the full size, and when
+# the shares run out it repeats the last.
 
 # %% tags=["varies"]
 from vislib.experiments import train_recipe
@@ -472,6 +482,7 @@ claim("training accuracy ends below it", last_epoch["accuracy"] < run.metrics["t
 # The training accuracy may look alarming: it is *lower* than the test accuracy. From the second
 # epoch on it is measured only on the hardest pictures. Here are the pictures that the finished
 # model finds easiest, and under them those that it finds hardest, out of the first 5,000.
+# (`topk(8)` finds the eight largest values, and their `indices`.)
 
 # %% tags=["data-picture"] alt="Eight clear, typical training pictures with large margins, above eight odd or ambiguous ones with negative margins."
 some = splits.train.subset(slice(5000))
@@ -500,10 +511,10 @@ history = train_recipe(hasty, Splits.without_test(train, validation)).metrics["h
 claim("it falls far short on full-sized pictures", history[-1]["validation_accuracy"] < 0.75)
 
 # %% [markdown]
-# Those are the quickest epochs in the chapter, and the training accuracy looks healthy. But this
-# network has never seen a picture at its real size, and does worse than the one that we started
-# with. The fair measure of speed is the **time to a given accuracy**, on pictures that the model
-# did not train on.
+# Each of those epochs covers every picture in a few seconds, and the training accuracy looks
+# healthy. But this network has never seen a picture at its real size, and does worse than the one
+# that we started with. The fair measure of speed is the **time to a given accuracy**, on pictures
+# that the model did not train on.
 #
 # Old measurements mislead too. Having changed so much, we should ask the profiler again, this time
 # about a step of our recipe.
@@ -515,8 +526,9 @@ profile(small_step)
 
 # %% [markdown]
 # `mm` and `bmm` are matrix products, which is how Muon and Winograd's method show up. Even with
-# those counted in, the heavy arithmetic has a smaller share than before. Pooling, batch norm and
-# GELU have no FLOPs in our count, and have become a real part of the bill.
+# those counted in, the heavy arithmetic has a smaller share than before. Pooling and the other
+# light operations have no FLOPs in our count, and together they have become a real part of the
+# bill.
 #
 # On a GPU there is one more trap. PyTorch queues the work and returns at once, so a stopwatch
 # measures only the queueing. Call `torch.cuda.synchronize()` before you read the clock.
@@ -567,13 +579,12 @@ plt.show()
 # Quicker arithmetic, less what a small network loses to its other operations, brings it to
 # nearly 280.
 #
-# The last four points are another matter. They cost over ten times as long as the first ninety, and
-# we set out to win them in half the record recipe's time. We did not get there. It already has most
-# of these tricks, and ours takes about as long, though it ends half a point higher. (Its author
-# reports 94.0%, which our rewrite just misses.) Averaging the weights, freezing early layers,
-# putting strides in place of pools and letting the network learn from its own earlier answers all
-# sounded promising, and none of them helped. Most ideas fail, which is the best reason to make
-# trying one cheap.
+# The last four points are another matter. They cost over ten times as long as the first ninety. We
+# had hoped to reach 94% in half the record recipe's time, and we failed. It already has most of
+# these tricks, and ours takes about as long, though it ends half a point higher. (Its author
+# reports 94.0%, which our rewrite just misses.) We tried several more ideas that sounded promising,
+# such as strides in place of pools, and none of them helped. Most ideas fail, which is the best
+# reason to make trying one cheap.
 #
 # ## Recap
 #
@@ -623,7 +634,7 @@ check(overall_speed_up)
 # Return a recipe's cost, measured in full epochs of 32-pixel pictures. Take the cost of a picture
 # to be in proportion to its area. `sizes` gives the side in each of the first epochs, and the later
 # ones use 32. `shares` gives the fraction of the pictures that each epoch uses, and its last value
-# repeats.
+# repeats. You may assume that it has at least one.
 
 
 # %% tags=["exercise"]

@@ -81,10 +81,10 @@ plt.show()
 # ## Pitfall: names in another order
 #
 # A model knows its classes only by number, and `ImageFolder` numbers them in alphabetical order.
-# Some tutorials get the names for those numbers by listing the folders again with `glob`, which
-# gives them in whatever order the disk prefers. To see the damage on any disk, we try all 24
-# possible orders on a *perfect* model, one that always gives the right number. Others cut each name
-# out of its path at the last backslash, which only Windows uses.
+# Some tutorials get the names for those numbers by listing the folders again with `glob`, Python's
+# search for file names, which gives them in whatever order the disk prefers. To see the damage on
+# any disk, we try all 24 possible orders on a *perfect* model, one that always gives the right
+# number. Others cut each name out of its path at the last backslash, which only Windows uses.
 
 # %% tags=["data"]
 from itertools import permutations
@@ -101,8 +101,10 @@ for path in [PureWindowsPath("weather", "rain"), PurePosixPath("weather", "rain"
 # %% [markdown]
 # Only one order in 24 is right, and nine get every name wrong. The loss and the accuracy, which use
 # numbers, look as good as ever, while every rainy day is announced as a sunrise. Such code often
-# works on its author's computer, whose disk happens to list in order. Always take the names from
-# the data set's own `classes`, and save them with the model.
+# works on its author's computer, whose disk happens to list in order. The last two lines show the
+# other mistake: away from Windows there is no backslash, so the "name" is the whole path. A path's
+# `.name` is right everywhere. Better still, take the names from the data set's own `classes`, and
+# save them with the model.
 #
 # ## What is in the files
 #
@@ -178,7 +180,8 @@ plt.show()
 groups = photos.near_copies
 different_files = {Path(path).read_bytes() for path, _ in dataset.samples}  # a set has no repeats
 print(f"{len(dataset)} files, of which {len(different_files)} are different files")
-print(f"and about {round(len(groups.unique()), -1)} are different pictures")
+different_pictures = groups.unique()  # each group number once
+print(f"and about {round(len(different_pictures), -1)} are different pictures")
 
 # %% [markdown]
 # About one photo in seven repeats another. If a random split puts one copy in the training set and
@@ -199,11 +202,12 @@ example_groups = torch.tensor([0, 0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10])
 print(deal(example_labels, example_groups, shares=[0.5, 0.5]).tolist())
 
 # %% [markdown]
-# To measure the leak, we need a model that is quick enough to try on many splits. The simplest one
-# memorises the training photos, and answers with the label of whichever is closest, pixel by pixel.
-# It is called the **nearest neighbour** classifier. We shrink the photos to 8 × 8, and
-# `torch.cdist` gives the distance between every pair. In the code, `~` swaps `True` and `False`,
-# and `argmin` finds where the smallest value is.
+# The two copies went to the same part, and each part got three photos of each class. To measure the
+# leak, we need a model that is quick enough to try on many splits. The simplest one memorises the
+# training photos, and answers with the label of whichever is closest, pixel by pixel. It is called
+# the **nearest neighbour** classifier. We shrink the photos to 8 × 8, and `torch.cdist` gives the
+# distance between every pair. In the code, `~` swaps `True` and `False`, and `argmin` finds where
+# the smallest value is.
 #
 # > **Predict.** We will split in two ways, ignoring the copies and keeping them together. How much
 # > higher will the first score be: a tenth of a point, or several points?
@@ -246,7 +250,7 @@ for part, name in enumerate(["training", "validation", "test"]):
 # ## A transform for each split
 #
 # With so few photos, augmentation matters. The tutorial changes each training photo's colours a
-# little, and *shears* it, which slants it sideways.
+# little, and *shears* it, which slants it sideways. The rocket can stand in for a weather photo.
 
 # %% tags=["own-picture"] alt="The rocket photograph four times, each slanted and tinted a little differently."
 from torchvision.transforms import v2
@@ -258,9 +262,9 @@ plt.show()
 
 # %% [markdown]
 # Validation photos must be left as they are, or the score will be both lower and different every
-# time. There is a trap here. PyTorch's `random_split` divides a data set into `Subset`s, which copy
-# nothing. Each only remembers which items are its own, so all of them share one transform. The cure
-# is to give each split a data set of its own.
+# time. Chapter 12 showed what that costs, and here is how it happens. PyTorch's `random_split`
+# divides a data set into `Subset`s, which copy nothing. Each only remembers which items are its
+# own, so all of them share one transform. The cure is to give each split a data set of its own.
 
 # %%
 from torch.utils.data import Subset, random_split
@@ -301,7 +305,8 @@ validation_batches = Batches(validation, normalise, 32)
 # Here $\lVert v \rVert$ is the norm of $v$, as in chapter 11. Gradient descent can then change what
 # a kernel looks for without changing how strongly it answers. Batch norm rescales each channel
 # anyway, so after a convolution it helps little, but you will meet the idea in networks that have
-# no batch norm.
+# no batch norm. To use it, wrap a layer: `weight_norm(nn.Conv2d(3, 12, 5))`, from
+# `torch.nn.utils.parametrizations`. The table shows such a layer as *Parametrized*.
 
 # %%
 from vislib.models.inspection import layer_table
@@ -354,9 +359,9 @@ claim("its score swings by over a point", max(late) - min(late) > 0.01)
 # ## Why 95% comes and goes
 #
 # Our run ends near 90%, but it swings by several points on the way. There are about 170 validation
-# photos, so one photo is 0.6 points. A handful of them lie near the border between two classes, and
-# each small change to the weights tips one or two across. Stop at a lucky epoch, and you have a
-# better number without a better model. Let the copies leak, and you can gain a little more.
+# photos, so one photo is 0.6 points. A dozen or so lie near the border between two classes, and an
+# epoch's changes to the weights can tip several across. Stop at a lucky epoch, and you have two
+# points more without a better model. Let the copies leak, and you can gain a little more.
 #
 # Then there is luck in the choice of photos. Imagine a model that is right on exactly 95% of all
 # the weather photos in the world, and draw many test sets of 170 for it. We need no model to try
@@ -422,8 +427,8 @@ for name, model, size in [("tutorial", weight_norm_cnn(), 224), ("small", small_
 # %% [markdown]
 # For augmentation we mirror each photo and shift it by whole pixels. We leave the colours alone,
 # because here colour *is* the answer: darken a bright day enough and it becomes a dull one.
-# Augmentation should change only what does not matter. The optimiser is Muon, from chapter 13,
-# which you use just as you would Adam.
+# Augmentation should change only what does not matter. The optimiser is Muon, from chapter 13, with
+# the settings in `small_cnn_optimizer`.
 
 # %%
 from functools import partial
@@ -451,7 +456,9 @@ def score(model, normalise, pictures):
 
 # %% [markdown]
 # `MirrorAverage` is chapter 13's test-time augmentation: it averages the logits for each photo and
-# for its mirror image.
+# for its mirror image. Notice that we have changed the training as well as the network, so we
+# cannot credit any gain to the network alone. The recipe `weather-cnn` gives the tutorial's network
+# a better optimiser and schedule, and it still falls short, at 93.5% in the book's benchmark.
 #
 # ## Cross-validation
 #
@@ -480,8 +487,11 @@ claim("the small CNN holds 95% over the five folds", accuracy > 0.95)
 # %% [markdown]
 # Single folds still swing by a few points, just as the coin tosses said they would, but the total
 # is much steadier. The book's benchmark repeats it over all the photos with three seeds, and every
-# seed passes 96%. (For the interval we counted groups, since a copy is not a new piece of
-# evidence.) The five confusion matrices, added up, show where the remaining mistakes are.
+# seed passes 96%. That is good evidence, and not proof. The interval, for which we counted groups
+# because a copy is not new evidence, still reaches down to about 95%. And we chose the network's
+# settings by this same cross-validation, which flatters it a little.
+#
+# The five confusion matrices, added up, show where the remaining mistakes are.
 
 # %% tags=["varies", "own-picture"] alt="The confusion matrix over five folds. The largest count off the diagonal is for cloudy photos that were called shine."
 plot_confusion(confusion, classes)

@@ -72,8 +72,8 @@ classes = large.train.classes
 #
 # The weights expect pictures prepared just as they were in training, so we take the means and
 # deviations from the model, and do not measure our own. (`budget.download()` is `True`, unless you
-# have chosen to work offline.) In the code, `[None]` adds a batch axis, like `unsqueeze(0)`, and
-# `topk(5)` gives the five largest values with their positions.
+# have chosen to work offline.) As in chapter 13, `[None]` adds a batch axis, and `topk(5)` gives
+# the five largest values with their positions.
 
 # %% tags=["varies", "own-picture"] alt="ResNet-18's five likeliest ImageNet classes for the cat photograph. The leading ones are all kinds of cat."
 from vislib.models.backbones import preprocessing_for
@@ -193,7 +193,7 @@ print(f"the cat's features changed by {change:.0%}")
 claim("the frozen backbone changed", change > 0.1)
 
 # %% [markdown]
-# They have changed a great deal. Batch norm updates its running means and variances whenever it is
+# They have changed a great deal. Batch norm updates its running means and deviations whenever it is
 # in training mode, and no gradient is involved. A backbone is frozen only if it also stays in
 # `eval` mode. Extracting the features beforehand, as we did, avoids the trap.
 #
@@ -229,11 +229,14 @@ expect_learning(history)
 claim("fine-tuning passes 95%", history[-1].validation_accuracy > 0.95)
 
 # %% [markdown]
+# Validation accuracy is high after a single epoch. It dips while the learning rate is at its peak,
+# when the steps disturb what the network knew, and recovers as they shrink.
+#
 # To rank these methods we need cross-validation, which would take too long here. So the next chart
-# is not from this run. It is read from a file that the book's benchmark wrote
-# (`python -m benchmarks.weather`), with five folds over all the photos and three seeds. Its frozen
-# models also read features from the middle of the backbone, which still carry colour and texture,
-# and that helps them with weather.
+# is not from this run. It is read from a file that the book's benchmark wrote (`python -m
+# benchmarks.weather`), with five folds over all the photos and three seeds. Its frozen models also
+# read features from the middle of the backbone, which still carry colour and texture, and that
+# helps them with weather. Every method is scored with the mirror average.
 
 # %% tags=["own-picture"] alt="Recorded cross-validation accuracy with intervals for five methods. The small CNN and the frozen ResNet-18 are near 96 percent, and DINOv2 and the fine-tuned ResNet-18 near 98."
 results = recorded("weather")
@@ -255,8 +258,8 @@ plt.show()
 # %% [markdown]
 # Fine-tuning lifts the same ResNet-18 from about 96% to about 98%, which halves its mistakes. A
 # frozen DINOv2 does just as well with no fine-tuning, so a better backbone can be worth as much as
-# more training. Even with every photo scored, the intervals of neighbouring methods overlap, and we
-# should not rank them.
+# more training. Read the chart with care, though. Even with every photo scored, the intervals
+# overlap, so it suggests an order and does not prove one.
 #
 # ## How many photos do you need?
 #
@@ -337,6 +340,7 @@ counts, curves = [2, 5, 20, 60], {}
 tasks = [("weather", small, features), ("objects", small_objects, object_features)]
 lines = [("small CNN", "x--"), ("frozen ResNet-18", "o-"), ("frozen DINOv2", "^-")]
 figure, panels = plt.subplots(1, 2, figsize=(8, 3.2), sharey=True)
+print(f"{'photos in each class':25}", *(f"{each:4}" for each in counts))
 for axes, (task, splits, task_features) in zip(panels, tasks, strict=True):
     curves[task] = np.array([compare(splits, task_features, each) for each in counts])
     for column, (name, style) in enumerate(lines):
@@ -354,10 +358,12 @@ claim("on objects, DINOv2 with 2 photos beats it with 60", on_objects[0, 2] > on
 
 # %% [markdown]
 # The two charts tell different stories. On weather, transfer saves hardly any photos. Colour does
-# most of the work there, and even a new network picks that up from a handful. On objects it changes
-# everything: DINOv2 with two photos of each class beats the small CNN with sixty. Shape is hard to
-# learn, and the backbone has learned it already. Most real tasks are like the second one. (These
-# scores are for small samples and 200 or fewer validation photos, so read only the large gaps.)
+# most of the work there, and even a new network picks that up from a handful. With only two photos
+# it can even beat the frozen ResNet-18, whose features are mostly about objects. On objects it
+# changes everything: DINOv2 with two photos of each class beats the small CNN with sixty. Shape is
+# hard to learn, and the backbone has learned it already. Most real tasks are like the second one.
+# (These scores are for small samples and 200 or fewer validation photos, so read only the large
+# gaps.)
 #
 # ## Distillation
 #
@@ -375,11 +381,11 @@ for name, model, size in [("ResNet-18", tuned, 128), ("small CNN", small_cnn(), 
 # best of both: a large model, the **teacher**, answers questions, and a small one, the **student**,
 # is trained to give the same answers.
 #
-# Why should that beat the true labels? A label says only "cloudy". The teacher says "cloudy, though
-# a little like rain, and nothing like a sunrise", which tells the student more about each photo. A
-# trained teacher's second choices have tiny probabilities, so we bring them out by dividing the
-# logits by a temperature, as in chapter 6. Here is a photo that the teacher is less sure about than
-# most.
+# Why should that beat the true labels? A label says only "cloudy". The teacher might say "cloudy,
+# though a little like rain, and nothing like a sunrise", which tells the student more about each
+# photo. A trained teacher's second choices have tiny probabilities, so we bring them out by
+# dividing the logits by a temperature, as in chapter 6. Here is a photo that the teacher is less
+# sure about than most.
 
 # %% tags=["varies", "own-picture"] alt="The teacher's probabilities for one training photo at temperatures 1 and 3. At 1 nearly everything is on one class, and at 3 the other classes become visible."
 teacher_logits = evaluate(tuned, Batches(medium.train, normalise)).logits
@@ -394,11 +400,12 @@ plt.legend()
 plt.show()
 
 # %% [markdown]
-# Such a row is a soft label, like Mixup's in chapter 12, and cross-entropy accepts it. If the
-# teacher says 0.8 cloudy and 0.2 rain, the student's loss is
-# $-0.8 \log p_\text{cloudy} - 0.2 \log p_\text{rain}$, which is least when the student says the
-# same. So the training loop needs no change. We put the teacher's logits where the labels were, and
-# pass another loss.
+# At a temperature of 1, the answer is little more than a label. At 3 the favourite is the same, but
+# we can see which of the other classes the photo resembles. Such a row is a soft label, like
+# Mixup's in chapter 12, and cross-entropy accepts it. If the teacher says 0.8 cloudy and 0.2 rain,
+# the student's loss is $-0.8 \log p_\text{cloudy} - 0.2 \log p_\text{rain}$, which is least when
+# the student says the same. So the training loop needs no change. We put the teacher's logits where
+# the labels were, and pass another loss.
 
 # %% tags=["varies"]
 from vislib.distillation import distillation_loss
@@ -444,9 +451,11 @@ claim("the taught student gains over ten points", taught > alone + 0.1)
 
 # %% tags=["varies"]
 from vislib.models.views import MirrorAverage
+from vislib.splitting import accuracy_interval
 
 accuracy = evaluate(MirrorAverage(tuned), Batches(medium.test, normalise)).accuracy
-print(f"test accuracy: {accuracy:.1%}, on {len(medium.test)} photos")
+low, high = accuracy_interval(accuracy, len(medium.test))
+print(f"test accuracy with the mirror average: {accuracy:.1%}, probably {low:.1%} to {high:.1%}")
 claim("the fine-tuned model passes 94% on the test", accuracy > 0.94)
 
 # %% [markdown]

@@ -6,9 +6,9 @@
 # something beside the point? When it says that it is 99% sure, is it? And what will it do with a
 # photo of a cat?
 #
-# In this chapter you will answer each of those, and then pack the model into a file that runs
-# without PyTorch. At the end you will do the whole job, from a folder of your own photos to a
-# report, in one line. The chapter runs in about a minute.
+# In this chapter you will learn a way to answer each of those, and then pack the model into a file
+# that runs without PyTorch. At the end you will do the whole job, from a folder of your own photos
+# to a report, in one line. The chapter runs in about a minute.
 
 # %% tags=["setup", "hide-cell"]
 # Set-up. Inside a copy of the book, this only finds the library. Elsewhere, as on Colab, it
@@ -74,8 +74,8 @@ print(f"validation accuracy: {result.accuracy:.1%}")
 # %% [markdown]
 # ## The worst mistakes
 #
-# Begin with the photos on which the loss is highest. Confident mistakes come first, and then
-# answers that the model was unsure of. We look at validation photos, since whatever we learn here
+# Begin with the photos on which the loss is highest. Those are the ones for which the model gave
+# least probability to the true class. We look at validation photos, since whatever we learn here
 # will shape our next choices.
 
 # %% tags=["varies"]
@@ -106,8 +106,8 @@ plt.show()
 # ## Feature maps
 #
 # To see what a network makes of a picture, we can watch the feature maps between its layers. Our
-# model is an `nn.Sequential`, so `model[:3]` is a network made of its first three parts. We show
-# the six most active channels after each convolution, for the rocket photo.
+# model is an `nn.Sequential`, so `model[:3]` is a network made of its first three parts. Each row
+# shows the rocket photo, and then the six most active channels after one of the four convolutions.
 
 # %% tags=["varies", "own-picture"] alt="The rocket photograph beside six feature maps from each of four convolutions. The first row looks like the photo, with its towers and lights. Each later row is coarser, and the last is a few blobs."
 rocket = normalise.pixels(Image.fromarray(skimage.data.rocket()))
@@ -116,7 +116,7 @@ for number, stop in enumerate([1, 3, 5, 7], start=1):
     maps = model[:stop](normalise(rocket[None]))[0].detach()
     strongest = maps[maps.mean(dim=(1, 2)).topk(6).indices]
     panels += [rocket, *(strongest / strongest.amax(dim=(1, 2), keepdim=True))]
-    titles += [f"convolution {number}", *[""] * 6]
+    titles += ["", f"conv {number}", *[""] * 5]
 show_images(panels, titles, columns=7)
 plt.show()
 
@@ -201,7 +201,7 @@ def stamp(images):
     """Add a magenta square with a white border."""
     marked = images.clone()
     marked[..., 12:28, 12:28] = 255
-    marked[..., 15:25, 15:25] = torch.tensor([255, 0, 255], dtype=torch.uint8).view(3, 1, 1)
+    marked[..., 15:25, 15:25] = torch.tensor([255, 0, 255], dtype=torch.uint8).reshape(3, 1, 1)
     return marked
 
 
@@ -239,9 +239,11 @@ plt.show()
 claim("the heat is on the mark", heat[12:28, 12:28].mean() > 3 * heat.mean())
 
 # %% [markdown]
-# This is called **shortcut learning** (no relation to a ResNet's shortcuts), and it happens in
-# earnest: models meant to find pneumonia in X-rays have learned to recognise the hospital instead.
-# When you take your own photos, vary the background, the light and the camera *within* every class.
+# The heat fills the corner that holds the mark, and ignores the sky. It is broader than the mark
+# because the last maps are only 6 × 6. What the model did is called **shortcut learning** (no
+# relation to a ResNet's shortcuts), and it happens in earnest: models meant to find pneumonia in
+# X-rays have learned to recognise the hospital instead. When you take your own photos, vary the
+# background, the light and the camera *within* every class.
 #
 # ## Can you believe its confidence?
 #
@@ -323,8 +325,10 @@ claim("it is over 90% sure about something that is not weather", confidence.max(
 # Your friend may not want to install PyTorch, or may want the model in a phone or a web page.
 # **ONNX** is a file format that holds both a network's weights and its list of operations, and ONNX
 # Runtime is a small program that runs such files almost anywhere. To write one, PyTorch follows an
-# example batch through the model and notes down each operation. `export_onnx` does that, and adds
-# the classes and the preprocessing as notes.
+# example batch through the model and notes down each operation. At its simplest, that is
+# `torch.onnx.export(model, (example_batch,), "model.onnx")`. Our `export_onnx` makes that call,
+# lets the batch be of any size, adds the classes and the preprocessing as notes, and tries the file
+# before saving it.
 
 # %% tags=["varies"]
 from vislib.export import export_onnx
@@ -553,14 +557,14 @@ check(strangeness)
 # ```
 #
 # To use it, choose a limit that 95% of your validation photos stay under, and refuse to answer
-# above it. Take the features from a pretrained backbone, as in chapter 15. Our small CNN has
-# learned to notice only what tells one weather from another.
+# above it. Take the features from a pretrained backbone, as in chapter 15: `evaluate(backbone,
+# batches).logits`. Our small CNN has learned to notice only what tells one weather from another.
 #
 # </details>
 #
 # ## What to read next
 #
-# Grad-CAM is from [Selvaraju and colleagues](https://arxiv.org/abs/1610.02391) (2017), and the
+# Grad-CAM is from [Selvaraju and colleagues](https://arxiv.org/abs/1610.02391) (2016), and the
 # temperature from Guo and colleagues' [On Calibration of Modern Neural
 # Networks](https://arxiv.org/abs/1706.04599) (2017). Robert Geirhos and colleagues collect
 # cautionary tales, the X-rays among them, in [Shortcut Learning in Deep Neural

@@ -185,10 +185,12 @@ print(f"Fixed: {functional.cross_entropy(model(pictures), from_one - 1):.1f}")
 # ### Tensors on different devices
 #
 # The model is on the GPU and the batch is not, or the other way round. On a GPU the message reads
-# *Expected all tensors to be on the same device*. So that this cell fails on any computer, it uses
-# `"meta"`, a pretend device. The usual cause is the first line: `.to` moves a *module* where it
-# stands, but for a *tensor* it returns a moved copy, which you must keep. Remember too that `fit`
-# and `evaluate` leave your model on the GPU, and `model.cpu()` brings it back.
+# *Expected all tensors to be on the same device*, or from a convolution, *Input type
+# (torch.FloatTensor) and weight type (torch.cuda.FloatTensor) should be the same*. So that this
+# cell fails on any computer, it uses `"meta"`, a pretend device. The usual cause is the first line:
+# `.to` moves a *module* where it stands, but for a *tensor* it returns a moved copy, which you must
+# keep. Remember too that `fit` and `evaluate` leave your model on the GPU, and `model.cpu()` brings
+# it back.
 
 # %% tags=["varies"]
 pictures.to("meta")  # the copy is thrown away
@@ -273,6 +275,7 @@ from vislib.training import fit
 
 
 def train_on(inputs):
+    torch.manual_seed(1)
     fresh = nn.Sequential(nn.Flatten(), nn.Linear(3072, 10))
     return list(fit(fresh, [(inputs, labels)], torch.optim.SGD(fresh.parameters(), lr=0.01), 3))
 
@@ -398,8 +401,9 @@ print("Fixed: Pillow is imported as", Image.__name__)
 #
 # This one is the book's own. A `claim` found that your run does not bear out the prose. If you have
 # changed the code or the data, that may be just what you should expect, and you can carry on from
-# the next cell. If you have not, your hardware rounds differently from ours, and the result has
-# fallen outside the margin that we allowed for that.
+# the next cell. If you have not, first restart and run the cells in order. If it still fails, the
+# likeliest cause is that your hardware or your version of PyTorch rounds differently from ours, by
+# more than we allowed for.
 #
 # ## When there is no error
 #
@@ -422,4 +426,4 @@ print("Fixed: Pillow is imported as", Image.__name__)
 #
 # If none fits, try to overfit on purpose. Train on one batch of a few pictures, over and over, with
 # no augmentation or dropout. A sound model and loop will drive the loss nearly to zero. If yours
-# cannot, the fault is in the code, and more data or more epochs will not help.
+# cannot, at any learning rate, then look for a fault in the code: more data will not help.

@@ -60,8 +60,9 @@ _ = runpy.run_path(str(next(path for place in places for path in Path().glob(pla
 #
 # TensorFlow's `padding="SAME"` adds just enough zeros for the output to be the input's size divided
 # by the stride, rounded up. If that takes an odd number, the extra one goes at the bottom and the
-# right. PyTorch's `padding=1` always adds one on every side. With a stride of 2, the shapes agree
-# and the values do not. A kernel that copies its centre shows which pixels each one visits.
+# right. PyTorch's `padding=1` always adds one on every side. With a 3 × 3 kernel, a stride of 2 and
+# an even size, the shapes agree and the values do not. A kernel that copies its centre shows which
+# pixels each one visits.
 
 # %%
 import io
@@ -84,8 +85,9 @@ print("as SAME:  ", functional.conv2d(padded_as_same, copy_centre, stride=2).fla
 
 # %% [markdown]
 # When you train afresh, either will do. When you carry trained weights across, pad by hand as here,
-# and turn each kernel from TensorFlow's order (height, width, inputs, outputs) with
-# `permute(3, 2, 0, 1)`.
+# and turn each kernel from TensorFlow's order (height, width, inputs, outputs) with `permute(3, 2,
+# 0, 1)`. A linear layer's weights need transposing. If it follows a flatten, its inputs are in
+# another order too, since TensorFlow flattens with the channels last.
 #
 # ## Writing CIFAR-10 as TFRecord
 #
@@ -174,7 +176,7 @@ print("Every pixel and every label came back.")
 
 # %% [markdown]
 # A buffer mixes only examples that lie close together in the files. Had we written the classes one
-# after another, a buffer of 2,000 would hold one or two classes at a time, and that is why we
+# after another, a buffer of 2,000 would hold little but the last class or two, and that is why we
 # shuffled before writing. To `fit`, the stream is just another source of batches. It has no `len`,
 # so we count the steps for the schedule ourselves.
 
@@ -204,4 +206,5 @@ claim("two epochs from the stream pass 60%", history[-1].validation_accuracy > 0
 # again. For a data set that fits in memory, `Batches` is simpler and quicker. Stream when yours
 # does not fit, or when it reaches you as TFRecord already. In that case, print the keys of one
 # example first, since every author names them differently. Note too that this package skips the
-# checksums as it reads, so it may not notice a damaged file.
+# checksums as it reads, so it may not notice a damaged file. And do not import it in a program that
+# also imports TensorFlow, since both define `Example` and the second import fails.

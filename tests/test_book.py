@@ -24,7 +24,7 @@ def html(tmp_path_factory):
 
 @pytest.fixture
 def visit(html, browser):
-    """Opens a page. The test fails if the page asks for the network or a missing file, or crashes."""
+    """Opens a page, and fails the test if it asks for the network or a missing file, or crashes."""
     problems, pages = [], []
 
     def open_page(name, **options):

@@ -54,16 +54,19 @@ def test_impossible_sliders_are_refused_before_anything_is_drawn(sliders, cause)
         slider_html(lambda **_: pytest.fail("drawn"), "", {}, sliders)
 
 
-def test_a_chapters_slider_works_by_keyboard_in_jupyterlab(browser, tmp_path):
-    notebook = chapters.read_notebook(chapters.find_chapters(["6"])[0].with_suffix(".ipynb"))
-    notebook.cells = [cell for cell in notebook.cells if "slider(" in cell.source]
+@pytest.fixture
+def lab(tmp_path):
+    """The address of a notebook in a running JupyterLab: chapter 6, as far as its slider."""
+    notebook = chapters.read_script(chapters.find_chapters(["6"])[0])
+    cells = chapters.code_cells(notebook)
+    last = next(place for place, cell in enumerate(cells) if "slider(" in cell.source)
+    code = [cell.source for cell in cells[: last + 1] if "setup" not in chapters.tags(cell)]
+    notebook.cells = [nbformat.v4.new_code_cell("\n".join(code))]
     nbformat.write(notebook, tmp_path / "one.ipynb")
+
     folders = ("JUPYTER_CONFIG_DIR", "JUPYTER_DATA_DIR", "JUPYTER_RUNTIME_DIR")
     environment = os.environ | dict.fromkeys(folders, str(tmp_path / "jupyter"))
-    # Jupyter runs no script from a stored output until the reader trusts the notebook.
-    trust = [sys.executable, "-c", "from nbformat.sign import main; main()", "one.ipynb"]
-    subprocess.run(trust, cwd=tmp_path, env=environment, check=True)
-
+    environment["PYTHONPATH"] = os.pathsep.join(map(str, [chapters.ROOT, chapters.BOOK]))
     options = [
         "--no-browser", "--allow-root", "--ip=127.0.0.1",
         f"--IdentityProvider.token={secrets.token_hex()}",
@@ -71,20 +74,26 @@ def test_a_chapters_slider_works_by_keyboard_in_jupyterlab(browser, tmp_path):
         "--LabApp.check_for_updates_class=jupyterlab.NeverCheckForUpdate",
     ]  # fmt: skip
     command = [sys.executable, "-m", "jupyterlab", *options]
-    with subprocess.Popen(command, cwd=tmp_path, env=environment) as lab:
+    with subprocess.Popen(command, cwd=tmp_path, env=environment) as process:
         try:
-            while not list(
-                tmp_path.glob("jupyter/jpserver-*-open.html")
-            ):  # written once it listens
-                assert lab.poll() is None
+            # This file is written once the server listens.
+            while not list(tmp_path.glob("jupyter/jpserver-*-open.html")):
+                assert process.poll() is None
                 time.sleep(0.1)
             server = json.loads(next(tmp_path.glob("jupyter/jpserver-*.json")).read_text())
-            with browser.new_page() as page:
-                page.goto(f"{server['url']}lab/tree/one.ipynb?token={server['token']}")
-                slider = page.get_by_role("slider", name="temperature")
-                for key, value, share in [("ArrowUp", "1.5", "56%"), ("ArrowLeft", "1", "67%")]:
-                    slider.press(key)
-                    expect(slider).to_have_attribute("aria-valuetext", value)
-                    expect(page.locator(".slider p")).to_contain_text(share)
+            yield f"{server['url']}lab/tree/one.ipynb?token={server['token']}"
         finally:
-            lab.terminate()
+            process.terminate()
+
+
+def test_a_chapters_slider_works_by_keyboard_in_jupyterlab(browser, lab):
+    with browser.new_page() as page:
+        page.set_default_timeout(120_000)
+        page.goto(lab)
+        page.get_by_text("| Idle").wait_for()
+        page.locator(".jp-CodeCell .cm-content").press("Control+Enter")
+        slider = page.get_by_role("slider", name="temperature")
+        for key, value, share in [("ArrowUp", "1.5", "56%"), ("ArrowLeft", "1", "67%")]:
+            slider.press(key)
+            expect(slider).to_have_attribute("aria-valuetext", value)
+            expect(page.locator(".slider p")).to_contain_text(share)

@@ -25,7 +25,7 @@ def label(script: Path) -> str:
 
 def find_chapters(names: list[str] | None = None) -> list[Path]:
     """Scripts for names such as `7`, `b`, `07_birds_and_planes` or a path. No names means all."""
-    scripts = sorted(BOOK.glob("*_*.py"))
+    scripts = sorted([*BOOK.glob("[0-9][0-9]_*.py"), *BOOK.glob("[a-z]_*.py")])
     known = {key: script for script in scripts for key in (script.stem.lstrip("0"), label(script))}
     keys = [Path(name).stem.lower().lstrip("0") for name in names or []]
     if unknown := [key for key in keys if key not in known]:

@@ -12,6 +12,6 @@ def fails_with(*kinds: type[Exception]) -> Iterator[None]:
         yield
     except kinds as error:
         for line in f"{type(error).__name__}: {error}".strip().splitlines():
-            print(textwrap.fill(line.expandtabs(2), 96, subsequent_indent="    "))
+            print(textwrap.fill(line.expandtabs(2), 88, subsequent_indent="    "))
     else:
         raise AssertionError(f"The text expects a {kinds[0].__name__} here, but there was none.")
