@@ -221,7 +221,7 @@ prepare = transforms.Compose([transforms.ToTensor(), transforms.Normalize(mean, 
 for name, transform in [("ToTensor", transforms.ToTensor()), ("and Normalize", prepare)]:
     cifar.transform = transform
     values = first_thousand()
-    print(f"{name:14} mean {values.mean():5.2f}, standard deviation {values.std():.2f}")
+    print(f"{name:14} mean {values.mean():z.2f}, standard deviation {values.std():.2f}")
     plt.hist(values.flatten().numpy(), bins=32, density=True, alpha=0.6, label=name)
 plt.xlabel("value")
 plt.ylabel("density")

@@ -7,8 +7,8 @@
 #
 # We have all the parts: data from chapter 5, a loss from chapter 6, and gradient descent from
 # chapter 4. In this chapter you will assemble them into a complete training loop, see what the
-# model has learned, choose its settings, and find out where it breaks. The chapter runs in about a
-# minute.
+# model has learned, choose its settings, and find out where it breaks. The chapter runs in a minute
+# or two.
 
 # %% tags=["setup", "hide-cell"]
 # Set-up. Inside a copy of the book, this only finds the library. Elsewhere, as on Colab, it
@@ -332,9 +332,9 @@ plt.show()
 #
 # The two settings are linked. Batches of 512 get through an epoch sooner, because the processor
 # works more efficiently on large blocks. But they take only an eighth as many steps, so at small
-# rates they fall behind. On this coarse grid 0.01 suits both, and 0.1 is close behind it for the
-# larger batch. The best rate can move with the batch size, so check it again when you change one.
-# We will take 64 and 0.01.
+# rates they fall behind. On this coarse grid 0.01 suits both, and 0.1 does about as well. The best
+# rate can move with the batch size, so check it again when you change one. We will take 64 and
+# 0.01.
 #
 # ## Pitfall: statistics that are never used
 #

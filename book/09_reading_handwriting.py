@@ -307,9 +307,9 @@ claim(
 # %% [markdown]
 # These are the very digits on which the network scores 99%, and the way that they were resized is
 # the only difference. Filling the square is far the worst, because the network has never seen ink
-# near the edge. A margin wins back most of the loss, and keeping the shape wins back the rest.
-# Whenever you use a trained model, find out exactly how its training pictures were prepared, and do
-# the same.
+# near the edge. A margin wins back over half of the loss, and keeping the shape and centring win
+# back the rest. Whenever you use a trained model, find out exactly how its training pictures were
+# prepared, and do the same.
 #
 # ## Step 6: a network that knows more styles
 #

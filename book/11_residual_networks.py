@@ -8,7 +8,7 @@
 #
 # In this chapter you will reproduce that failure, trace it to the gradients, and cure it with a
 # single `+`. The result is the residual network, or ResNet, and you will train one and use it on a
-# photograph. The chapter runs in about six minutes.
+# photograph. The chapter runs in five or six minutes.
 
 # %% tags=["setup", "hide-cell"]
 # Set-up. Inside a copy of the book, this only finds the library. Elsewhere, as on Colab, it

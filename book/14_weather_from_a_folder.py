@@ -9,7 +9,7 @@
 #
 # In this chapter you will load a folder of photos, find the copies hiding in it, and split it
 # fairly. You will train the tutorial's network, see why its score comes and goes, and replace it
-# with a smaller one and a better way of measuring. The chapter runs in about six minutes, and
+# with a smaller one and a better way of measuring. The chapter runs in five or six minutes, and
 # downloads 91 MB the first time.
 
 # %% tags=["setup", "hide-cell"]
@@ -321,7 +321,7 @@ print(layer_table(tutorial, (3, 224, 224)))
 # gradient, not by its norm as in chapter 12, but by value: any number in it that is beyond a limit
 # is cut back to that limit. A **hook** is a function that PyTorch calls for us at a certain moment,
 # and this one runs just before each step. The limit, like the strength of the augmentation, is our
-# own choice. This is the slow cell of the chapter, at about five minutes.
+# own choice. This is the slow cell of the chapter, and takes most of its time.
 
 # %% tags=["varies", "own-picture"] alt="Loss and accuracy of the tutorial's network over 20 epochs. Validation accuracy soon nears 90 percent, and then jumps up and down by several points."
 from vislib.schedules import make_schedule

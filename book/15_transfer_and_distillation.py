@@ -8,8 +8,8 @@
 #
 # It can, and this is how most image classifiers are really made. In this chapter you will download
 # a trained network, reuse it in two ways, and measure how many photos it saves you. Then you will
-# make a large model teach a small one. The chapter runs in about five minutes, and downloads 240 MB
-# of weights the first time.
+# make a large model teach a small one. The chapter runs in three or four minutes, and downloads 240
+# MB of weights the first time.
 
 # %% tags=["setup", "hide-cell"]
 # Set-up. Inside a copy of the book, this only finds the library. Elsewhere, as on Colab, it
@@ -382,10 +382,10 @@ for name, model, size in [("ResNet-18", tuned, 128), ("small CNN", small_cnn(), 
 # is trained to give the same answers.
 #
 # Why should that beat the true labels? A label says only "cloudy". The teacher might say "cloudy,
-# though a little like rain, and nothing like a sunrise", which tells the student more about each
-# photo. A trained teacher's second choices have tiny probabilities, so we bring them out by
-# dividing the logits by a temperature, as in chapter 6. Here is a photo that the teacher is less
-# sure about than most.
+# though a little like shine, and hardly like rain", which tells the student more about each photo.
+# A trained teacher's second choices have tiny probabilities, so we bring them out by dividing the
+# logits by a temperature, as in chapter 6. Here is a photo that the teacher is less sure about than
+# most.
 
 # %% tags=["varies", "own-picture"] alt="The teacher's probabilities for one training photo at temperatures 1 and 3. At 1 nearly everything is on one class, and at 3 the other classes become visible."
 teacher_logits = evaluate(tuned, Batches(medium.train, normalise)).logits
@@ -402,8 +402,8 @@ plt.show()
 # %% [markdown]
 # At a temperature of 1, the answer is little more than a label. At 3 the favourite is the same, but
 # we can see which of the other classes the photo resembles. Such a row is a soft label, like
-# Mixup's in chapter 12, and cross-entropy accepts it. If the teacher says 0.8 cloudy and 0.2 rain,
-# the student's loss is $-0.8 \log p_\text{cloudy} - 0.2 \log p_\text{rain}$, which is least when
+# Mixup's in chapter 12, and cross-entropy accepts it. If the teacher says 0.8 cloudy and 0.2 shine,
+# the student's loss is $-0.8 \log p_\text{cloudy} - 0.2 \log p_\text{shine}$, which is least when
 # the student says the same. So the training loop needs no change. We put the teacher's logits where
 # the labels were, and pass another loss.
 

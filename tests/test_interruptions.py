@@ -11,6 +11,7 @@ import numpy as np
 import pytest
 
 from vislib.cli import main
+from vislib.errors import VislibError
 from vislib.experiments import train_to_folder
 from vislib.folders.training import train_folder
 from vislib.practice import draw_sky
@@ -140,3 +141,15 @@ def test_a_failed_overwrite_leaves_the_old_run(tmp_path, kill_in_write):
     room = len(before) + 1000  # for the new weights, but not for the metrics that follow them
     assert attempt(overwrite, None, tmp_path, most_bytes=room, kill_in_write=kill_in_write)[0] != 0
     assert summary(tmp_path)[0] == before
+
+
+@pytest.mark.parametrize("renamed", [1, 2])
+def test_an_overwrite_killed_between_its_renames_is_refused_and_can_be_finished(tmp_path, renamed):
+    old = load_run(PRETRAINED_CIFAR10)
+    save_run(old, tmp_path)
+    assert attempt(overwrite, None, tmp_path, kill_at=renamed)[0] == -signal.SIGKILL
+    with pytest.raises(VislibError, match="belongs to another run"):
+        load_run(tmp_path)
+    for draft in tmp_path.glob("*.partial"):
+        draft.replace(draft.with_suffix(""))
+    assert load_run(tmp_path).model.head.weight.equal(-old.model.head.weight)

@@ -1,6 +1,7 @@
 """Drawings of networks and their layers, for the chapters."""
 
 from collections.abc import Sequence
+from functools import partial
 
 import matplotlib.pyplot as plt
 import numpy as np
@@ -80,17 +81,17 @@ def draw_kernel_at(
     ]:
         top = 4 - len(values) / 2
         edges = np.arange(len(values) + 1)
-        shading = {"cmap": "RdBu_r", "clim": (-50, 50), "edgecolor": "0.75", "linewidth": 0.5}
-        axes.pcolormesh(left + edges, top + edges, np.nan_to_num(values), **shading)
+        mesh = axes.pcolormesh(left + edges, top + edges, np.nan_to_num(values), cmap="RdBu_r")
+        mesh.set(clim=(-50, 50), edgecolor="0.75", linewidth=0.5)
         axes.text(middle, top - 0.3, title, ha="center")
         for (row, column), value in np.ndenumerate(values):
             if not np.isnan(value):
                 place = (left + column + 0.5, top + row + 0.55)
                 axes.text(*place, f"{value:zg}", ha="center", va="center", fontsize=9)
-    outline = {"fill": False, "linewidth": 2.5, "edgecolor": "#0072B2"}
+    outline = partial(plt.Rectangle, fill=False, linewidth=2.5, edgecolor="#0072B2")
     side = len(padded) - 2 * padding
     axes.add_patch(plt.Rectangle((1, 1), side, side, fill=False))  # the picture inside its padding
     corner = (1 - padding + window[1], 1 - padding + window[0])
-    axes.add_patch(plt.Rectangle(corner, len(kernel), len(kernel), **outline))
+    axes.add_patch(outline(corner, len(kernel), len(kernel)))
     row, column = np.argwhere(~np.isnan(output))[-1]
-    axes.add_patch(plt.Rectangle((13 + column, 4 - len(output) / 2 + row), 1, 1, **outline))
+    axes.add_patch(outline((13 + column, 4 - len(output) / 2 + row), 1, 1))
