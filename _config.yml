@@ -17,8 +17,19 @@ parse:
   myst_enable_extensions: [dollarmath, substitution]
 
 sphinx:
-  extra_extensions: [sphinx-mathjax-offline, sphinx.ext.autodoc, sphinx.ext.viewcode]
   config:
+    # Listed in full to leave out Thebe, which we do not use and which puts an error in every page.
+    extensions:
+      - jupyter_book
+      - myst_nb
+      - sphinx_book_theme
+      - sphinx_comments
+      - sphinx_copybutton
+      - sphinx_external_toc
+      - sphinx_togglebutton
+      - sphinx-mathjax-offline
+      - sphinx.ext.autodoc
+      - sphinx.ext.viewcode
     html_static_path: [book/_static]
     html_css_files: [book.css]
     myst_heading_anchors: 3

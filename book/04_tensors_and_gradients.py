@@ -238,7 +238,7 @@ print([round(weight, 3) for weight in descend(rate=1.0)])
 # > sooner? Move the slider to find out.
 
 
-# %%
+# %% tags=["varies"]
 def show_descent(learning_rate):
     path = descend(learning_rate)
     heights = [loss_of(weight).item() for weight in path]

@@ -66,6 +66,7 @@ def test_every_claim_was_checked_when_the_chapter_ran(script):
         for node in ast.walk(ast.parse(cell.source)):
             if isinstance(node, ast.Call) and getattr(node.func, "id", "") == "claim":
                 assert f"Checked: {getattr(node.args[0], 'value', '')}" in text
+                assert "varies" in chapters.tags(cell)  # on a small budget it prints otherwise
 
 
 @every_chapter
@@ -94,8 +95,10 @@ def test_the_first_cell_is_the_shared_set_up(script):
 @pytest.mark.parametrize("script", NUMBERED, ids=lambda path: path.stem)
 def test_bold_terms_are_in_the_glossary_and_links_in_the_references(script):
     glossary = (chapters.BOOK / "c_glossary.md").read_text(encoding="utf-8").lower().splitlines()
-    terms = [term.lower() for term in re.findall(r"\*\*([^*]+)(?<!\.)\*\*", prose(script))]
-    assert terms and [one for one in terms if not {one, one.removesuffix("s")} & {*glossary}] == []
+    terms = re.findall(r"\*\*([^*]+)\*\*", prose(script).lower())
+    terms = [term for term in terms if not term.endswith(".")]  # a sentence is not a term
+    known = {entry + plural for entry in glossary for plural in ("", "s", "es")}
+    assert terms and [term for term in terms if term not in known] == []
     references = (chapters.BOOK / "f_references.md").read_text(encoding="utf-8")
     assert [
         url for url in re.findall(r"\(https.*?\)", prose(script)) if url not in references
