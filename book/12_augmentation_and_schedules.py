@@ -344,9 +344,9 @@ claim("clipped, every run passes 30%", min(reckless[0.5]) > 0.3)
 claim("unclipped, none does", not any(result > 0.3 for result in reckless[None]))
 
 # %% [markdown]
-# Without clipping, the network either diverges or is left guessing among the ten classes. With it,
-# every run learns. It is a seat belt, though, and not an engine: we will find that it does little
-# for a run that was going well.
+# Without clipping, the network either diverges or does little better than guessing. With it, every
+# run learns. It is a seat belt, though, and not an engine: we will find that it does little for a
+# run that was going well.
 #
 # ## Schedules
 #

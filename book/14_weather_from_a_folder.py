@@ -531,11 +531,12 @@ print(f"test accuracy: {result.accuracy:.1%}, probably {low:.1%} to {high:.1%}")
 claim("the test agrees with cross-validation, within its interval", low < accuracy < high)
 
 # %% [markdown]
-# In our run that is about two points below the cross-validation score, and under 95%. You now know
-# how little that means: it is four photos, and the interval easily holds both numbers. We report it
-# as it came, since trying other seeds until it passed would make it worthless. Quote the interval
-# along with the number. Finally we save the model with its classes and preprocessing, load it
-# again, and ask about a photo that is not in the collection at all.
+# That is a point or two below the cross-validation score. We have seen it land on either side of
+# 95%, with nothing changed but the processor's rounding. You now know how little that means: it is
+# a few photos, and the interval easily holds both numbers. Report it as it comes, since trying
+# other seeds until it passed would make it worthless. Quote the interval along with the number.
+# Finally we save the model with its classes and preprocessing, load it again, and ask about a photo
+# that is not in the collection at all.
 
 # %% tags=["varies", "own-picture"] alt="The rocket photograph, taken against a deep blue evening sky, and the model's probability for each kind of weather."
 import tempfile
