@@ -23,6 +23,21 @@ STEPS = (
 )
 
 
+def trace(model: torch.nn.Module, example: torch.Tensor) -> onnx.ModelProto:
+    """The model's operations, for a batch of any size."""
+    logging.getLogger("torch.onnx").setLevel(logging.ERROR)
+    with warnings.catch_warnings(action="ignore", category=FutureWarning):  # PyTorch's, to itself
+        program = torch.onnx.export(
+            model, (example,), input_names=["pictures"], output_names=["logits"],
+            dynamic_shapes=({0: torch.export.Dim("batch", max=65535)},), dynamo=True, verbose=False,
+        )  # fmt: skip
+    assert program is not None
+    graph = program.model_proto
+    for node in graph.graph.node:
+        del node.metadata_props[:]  # stack traces, which would give away this computer's paths
+    return graph
+
+
 def export_onnx(run: Run, path: PathLike) -> None:
     """Write one file, after checking that ONNX Runtime gets PyTorch's answers from it."""
     path = Path(path)
@@ -35,16 +50,13 @@ def export_onnx(run: Run, path: PathLike) -> None:
     shape = (5, len(steps.mean), steps.size, steps.size)
     inputs = steps(torch.randint(256, shape, generator=torch.Generator().manual_seed(0)))
 
-    logging.getLogger("torch.onnx").setLevel(logging.ERROR)
-    with warnings.catch_warnings(action="ignore", category=FutureWarning):  # PyTorch's, to itself
-        program = torch.onnx.export(
-            model, (inputs[:2],), input_names=["pictures"], output_names=["logits"],
-            dynamic_shapes=({0: torch.export.Dim("batch", max=65535)},), dynamo=True, verbose=False,
-        )  # fmt: skip
-    assert program is not None
-    graph = program.model_proto
-    for node in graph.graph.node:
-        del node.metadata_props[:]  # stack traces, which would give away this computer's paths
+    try:
+        graph = trace(model, inputs[:2])
+    except torch.onnx.OnnxExporterError as error:
+        raise VislibError(
+            f"{path} was not written: PyTorch {torch.__version__} cannot express this model in "
+            "ONNX. The book's models need PyTorch 2.7 or later."
+        ) from error
     notes = {"classes": run.classes, "preprocessing": asdict(steps)}
     onnx.helper.set_model_props(graph, {name: json.dumps(value) for name, value in notes.items()})
     graph.doc_string = STEPS
