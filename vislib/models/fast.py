@@ -38,7 +38,7 @@ class GlobalMaximum(nn.Module):
     """The same as `nn.AdaptiveMaxPool2d(1)`, which PyTorch 2.8 and earlier cannot export."""
 
     def forward(self, features: Tensor) -> Tensor:
-        return nn.functional.max_pool2d(features, features.shape[2:])
+        return functional.max_pool2d(features, features.shape[2:])
 
 
 class FastNet(nn.Module):
