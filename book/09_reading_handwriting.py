@@ -404,7 +404,8 @@ assert reading.text == truth
 
 # %% tags=["own-picture"]
 strokes = find_strokes(writing, grain)
-in_order = order_lines(find_blobs(writing, strokes), height, slope)
+unordered = find_blobs(writing, strokes)
+in_order = order_lines(unordered, height, slope)
 centred = np.block([[centre_digit(blob.ink) for blob in line] for line in in_order])
 stages = {
     "photo": (photo, "The photo, with its shadow, its rules and its slope."),
@@ -425,7 +426,7 @@ def show_stage(stage):
     axes = plt.figure(figsize=(6, 3.6)).add_subplot(xticks=[], yticks=[], frame_on=False)
     axes.imshow(picture, cmap="gray")
     if stage == "strokes":
-        draw_boxes(axes, find_blobs(writing, strokes))
+        draw_boxes(axes, unordered)
     for line in in_order if stage == "order" else []:
         axes.plot(*np.transpose([blob.centre for blob in line]), "o-", markersize=4)
     return caption

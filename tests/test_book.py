@@ -12,7 +12,7 @@ from playwright.sync_api import expect
 from tooling import chapters
 from tooling.build import build, stage
 
-PAGES = sorted(path.stem for kind in ("*.md", "*_*.py") for path in chapters.BOOK.glob(kind))
+PAGES = sorted(path.stem for path in [*chapters.BOOK.glob("*.md"), *chapters.find_chapters()])
 WITH_SLIDERS = [script.stem for script in chapters.find_chapters(["2", "3", "4", "6", "9"])]
 PHONE = {"width": 375, "height": 700}
 
