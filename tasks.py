@@ -3,15 +3,17 @@
 import argparse
 import hashlib
 import os
+import re
 import subprocess
 import sys
 import venv
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 ROOT = Path(__file__).resolve().parent
 ENVIRONMENT = ROOT / ".venv"
 NOTICE = """Installing the book's packages into .venv, once.
-On Linux, pip's default PyTorch is a CUDA build of about 5 GB. For the small CPU build, or to use an
+On Linux, the default PyTorch is a CUDA build of about 5 GB. For the small CPU build, or to use an
 environment that you already have, press Ctrl-C and see "Installing" in README.md.
 """
 
@@ -21,23 +23,64 @@ def run(*command: str | Path) -> None:
         sys.exit(status)
 
 
-def prepare_environment() -> Path:
+def program(environment: Path, name: str) -> Path:
+    return environment / (f"Scripts/{name}.exe" if os.name == "nt" else f"bin/{name}")
+
+
+def environment_version() -> str | None:
+    """Which Python .venv has, as in "3.14". None if it is missing, or its Python was removed."""
+    if not program(ENVIRONMENT, "python").exists():
+        return None
+    settings = (ENVIRONMENT / "pyvenv.cfg").read_text(encoding="utf-8")
+    found = re.search(r"(?m)^version\w* = (\d+\.\d+)", settings)
+    return found[1] if found else None
+
+
+def make_environment(uv: Path, version: str) -> None:
+    """uv finds that Python, or fetches it, before it clears the old .venv."""
+    command = [uv, "venv", "--quiet", "--seed", "--clear", "--no-project", ENVIRONMENT]
+    result = subprocess.run(command, cwd=ROOT, capture_output=True, encoding="utf-8", check=False)
+    if result.returncode:
+        cause = result.stderr.strip().split("error: ")[-1].partition("\n")[0]
+        sys.exit(
+            f"The book needs Python {version}: install it from https://www.python.org/downloads/ "
+            f"and run this again (uv said: {cause})"
+        )
+
+
+def prepare_environment(torch_build: str | None) -> Path:
     """Make .venv, or bring it up to date with pyproject.toml, and return its Python."""
-    python = ENVIRONMENT / ("Scripts/python.exe" if os.name == "nt" else "bin/python")
-    stamp = ENVIRONMENT / "installed.txt"
+    python, stamp = program(ENVIRONMENT, "python"), ENVIRONMENT / "installed.txt"
+    version = (ROOT / ".python-version").read_text(encoding="utf-8").strip()
     wanted = hashlib.sha256((ROOT / "pyproject.toml").read_bytes() + bytes(ROOT)).hexdigest()
-    if not (python.exists() and stamp.exists() and stamp.read_text() == wanted):
-        print(NOTICE, file=sys.stderr)
-        venv.create(ENVIRONMENT, with_pip=True, symlinks=os.name != "nt")
-        run(python, "-m", "pip", "install", "-r", "requirements.txt")
-        stamp.write_text(wanted)
+    usable = environment_version() == version
+    if usable and stamp.exists() and stamp.read_text() == wanted and not torch_build:
+        return python
+
+    print(NOTICE, file=sys.stderr)
+    with TemporaryDirectory() as scratch:  # for uv, which leaves this Python as it is
+        venv.create(scratch, with_pip=True, symlinks=os.name != "nt")
+        run(program(Path(scratch), "python"), "-m", "pip", "install", "--quiet", "uv")
+        uv = program(Path(scratch), "uv")
+        if not usable:
+            make_environment(uv, version)
+        options = ["--python", str(python), "--compile-bytecode", "-r", "requirements.txt"]
+        if torch_build:
+            options += ["--torch-backend", torch_build]
+            options += ["--reinstall-package", "torch", "--reinstall-package", "torchvision"]
+        run(uv, "pip", "install", *options)
+    stamp.write_text(wanted)
     return python
 
 
 def parse_arguments() -> argparse.Namespace:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument(
+    source = parser.add_mutually_exclusive_group()
+    source.add_argument(
         "--current-env", action="store_true", help="use this Python as it is, and install nothing"
+    )
+    source.add_argument(
+        "--torch", metavar="BUILD", help="install this build of PyTorch: cpu, or auto for your GPU"
     )
     tasks = parser.add_subparsers(dest="task", required=True)
     book = tasks.add_parser("book", help="build the book in _build/html")
@@ -53,9 +96,7 @@ def parse_arguments() -> argparse.Namespace:
 
 def main() -> None:
     options = parse_arguments()
-    if sys.version_info < (3, 11):  # noqa: UP036
-        sys.exit("The book needs Python 3.11 or later.")
-    python = Path(sys.executable) if options.current_env else prepare_environment()
+    python = Path(sys.executable) if options.current_env else prepare_environment(options.torch)
     # Jupyter starts its kernels with whichever `python` comes first on the path.
     os.environ["PATH"] = f"{python.parent}{os.pathsep}{os.environ.get('PATH', '')}"
     if options.task == "book":
