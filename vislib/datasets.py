@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from pathlib import Path
 from typing import NamedTuple
 
 import torch
@@ -21,6 +22,7 @@ class ImageSet:
     images: Tensor  # uint8, (pictures, channels, height, width)
     labels: Tensor  # int64, each an index into `classes`
     classes: list[str]
+    paths: Sequence[Path] = ()  # each picture's file, if they came from a folder
 
     def __post_init__(self) -> None:
         if self.images.dtype != torch.uint8 or self.images.ndim != 4:
@@ -36,7 +38,9 @@ class ImageSet:
 
     def subset(self, which: Tensor | slice) -> "ImageSet":
         """The pictures at these positions, in this slice, or where this mask is true."""
-        return ImageSet(self.images[which], self.labels[which], self.classes)
+        positions = torch.arange(len(self))[which].tolist() if self.paths else []
+        paths = [self.paths[position] for position in positions]
+        return ImageSet(self.images[which], self.labels[which], self.classes, paths)
 
     def only(self, classes: Sequence[str]) -> "ImageSet":
         """Keep these classes, and number them from 0 in the order given."""
@@ -44,7 +48,7 @@ class ImageSet:
             raise VislibError(f"no class {unknown[0]!r}; choose from {', '.join(self.classes)}")
         renumber = torch.tensor([classes.index(n) if n in classes else -1 for n in self.classes])
         labels = renumber[self.labels]
-        return ImageSet(self.images[labels >= 0], labels[labels >= 0], list(classes))
+        return ImageSet(self.images, labels, list(classes), self.paths).subset(labels >= 0)
 
     def split(self, fraction: float, seed: int = 0) -> tuple["ImageSet", "ImageSet"]:
         """Return the rest, and a random `fraction` of each class."""

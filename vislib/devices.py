@@ -1,18 +1,50 @@
 """Choose where to compute, and the number format and memory layout that are quick there."""
 
 import ctypes
+import os
 import platform
+import re
+import sys
+import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import cache
 
 import torch
 from torch import Tensor, nn
 
+from vislib.errors import VislibError
+
 
 def best_device() -> torch.device:
-    if torch.cuda.is_available():
-        return torch.device("cuda")
-    return torch.device("mps" if torch.backends.mps.is_available() else "cpu")
+    """`VISLIB_DEVICE` if it is set, or else a GPU if there is one that PyTorch can use."""
+    usable = {"cuda": _cuda_is_usable, "mps": torch.backends.mps.is_available, "cpu": lambda: True}
+    chosen = os.environ.get("VISLIB_DEVICE", "").strip().lower()
+    if chosen and chosen not in usable:
+        raise VislibError(f"VISLIB_DEVICE must be cpu, cuda or mps, not {chosen!r}")
+    if chosen and not usable[chosen]():
+        raise VislibError(f"VISLIB_DEVICE is {chosen}, but PyTorch finds none that it can use")
+    return torch.device(chosen or next(name for name in usable if usable[name]()))
+
+
+@cache  # so that the line is printed once
+def _cuda_is_usable() -> bool:
+    """PyTorch calls a GPU available even when it holds no code that runs on it."""
+    if not torch.cuda.is_available():
+        return False
+    with warnings.catch_warnings(action="ignore"):  # it would take a dozen lines to say this
+        major, minor = torch.cuda.get_device_capability()
+    builds = re.findall(r"(sm|compute)_(\d+)(\d)", " ".join(torch.cuda.get_arch_list()))
+    # "sm" code runs on later GPUs of its own generation, and "compute" code on every later GPU.
+    fits = [
+        (int(first), int(second)) <= (major, minor) and (kind == "compute" or int(first) == major)
+        for kind, first, second in builds
+    ]
+    if fits and not any(fits):  # AMD's builds have other names, and are not judged
+        print(f"This PyTorch was not built for your GPU (capability {major}.{minor}), so the CPU "
+              "will be used. See pytorch.org for a build that is.", file=sys.stderr)  # fmt: skip
+        return False
+    return True
 
 
 def fast_precision(device: torch.device) -> torch.dtype:
@@ -21,8 +53,8 @@ def fast_precision(device: torch.device) -> torch.dtype:
         generation, _ = torch.cuda.get_device_capability(device)
         if generation >= 7:
             return torch.bfloat16 if generation >= 8 else torch.float16  # a T4 is generation 7
-    if device.type == "cpu" and torch.cpu._is_avx512_bf16_supported():
-        return torch.bfloat16
+    if device.type == "cpu" and torch.backends.cpu.get_cpu_capability() == "AVX512":
+        return torch.bfloat16 if torch.cpu.get_capabilities()["avx512_bf16"] else torch.float32
     return torch.float32
 
 

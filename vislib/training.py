@@ -87,9 +87,10 @@ def train_one_epoch(
         if clip_norm is not None:
             scaler.unscale_(optimizer)
             nn.utils.clip_grad_norm_(model.parameters(), clip_norm)
+        scale = scaler.get_scale()
         scaler.step(optimizer)
         scaler.update()
-        if schedule is not None:
+        if schedule is not None and scaler.get_scale() >= scale:  # it falls when a step is skipped
             schedule.step()
 
         total_loss += loss.detach() * len(labels)

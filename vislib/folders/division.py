@@ -55,7 +55,8 @@ def divide(photos: Photos, seed: int = 0) -> Division:
 
 
 def split_pixels(photos: Photos, division: Division) -> Splits:
-    pictures = ImageSet(photos.values, photos.labels, photos.layout.classes)
+    paths = [photo.path for photo in photos.files]
+    pictures = ImageSet(photos.values, photos.labels, photos.layout.classes, paths)
     return Splits(*(pictures.subset(mask) for mask in division.masks()))
 
 
