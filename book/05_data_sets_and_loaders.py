@@ -39,7 +39,7 @@ from PIL import Image
 from torch.utils.data import DataLoader, Dataset
 from torchvision import transforms
 
-from course import check, show_source
+from course import check, show_data, show_source
 from vislib.datasets import load_cifar10, open_cifar10
 from vislib.plots import show_images
 
@@ -86,12 +86,11 @@ print(
 # %% tags=["data-picture"] alt="Three example photographs from each of the ten classes of CIFAR-10."
 labels = np.array(cifar.targets)
 chosen = [np.flatnonzero(labels == label)[row] for row in range(3) for label in range(10)]
-show_images(cifar.data[chosen], [cifar.classes[label] for label in labels[chosen]], columns=10)
-plt.show()
+show_data("cifar10", cifar.data[chosen], [cifar.classes[label] for label in labels[chosen]], 10)
 
 # %% [markdown]
-# (The photographs belong to the people who took them, so the notebooks that come with the book
-# leave them out. If you see a notice in their place, running the chapter will draw them.) They are
+# (The photographs belong to the people who took them, so the book does not carry them. If you see a
+# stand-in in their place, running the chapter will draw the real ones.) CIFAR-10's pictures are
 # about as coarse as the shrunken cat in chapter 2. The subject is usually near the middle, but its
 # pose, colour and background vary enormously. We can see what is common to a class by averaging all
 # its pictures. (NumPy's `axis` is PyTorch's `dim`.)

@@ -38,7 +38,7 @@ from torch import nn
 from torch.nn import functional
 from torch.utils.data import DataLoader, TensorDataset
 
-from course import budget, check, claim, expect_learning
+from course import budget, check, claim, expect_learning, show_data
 from course.diagrams import draw_network
 from vislib.datasets import load_cifar10
 from vislib.plots import plot_history, show_images
@@ -70,13 +70,12 @@ validation_loader = DataLoader(validation_set, batch_size=64)
 
 # %% tags=["data-picture"] alt="Sixteen small photographs of birds and planes."
 names = [splits.train.classes[label] for label in splits.train.labels[:16]]
-show_images(splits.train.images[:16], names)
-plt.show()
+show_data("cifar10", splits.train.images[:16], names, 8)
 
 # %% [markdown]
-# Our birdwatcher would be surprised: most of these birds are not in the sky, and neither are all of
-# the planes. Sixteen pictures say little about the mix, but over the whole set the two classes are
-# equally common, so the score to beat is the 50% that a coin would get.
+# CIFAR-10 would surprise our birdwatcher: most of its birds are not in the sky, and neither are all
+# of its planes. A handful of pictures says little about the mix, but over the whole set the two
+# classes are equally common, so the score to beat is the 50% that a coin would get.
 #
 # ## The training loop, in full
 #
