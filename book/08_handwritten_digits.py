@@ -36,7 +36,7 @@ import numpy as np
 import torch
 from torch import nn
 
-from course import budget, check, claim, expect_learning
+from course import budget, check, claim, expect_learning, show_data
 from course.diagrams import draw_network
 from vislib.batches import Batches
 from vislib.datasets import load_mnist
@@ -68,8 +68,7 @@ normalise = Preprocessing.measure(splits.train.images)
 validation = Batches(splits.validation, normalise)
 
 # %% tags=["data-picture"] alt="Thirty handwritten digits from MNIST, white on black, with their labels."
-show_images(splits.train.images[:30], splits.train.labels[:30].tolist(), columns=10)
-plt.show()
+show_data("mnist", splits.train.images[:30], splits.train.labels[:30].tolist(), columns=10)
 
 # %% [markdown]
 # Here is the average picture of each class.
@@ -290,14 +289,14 @@ right = (result.predictions == result.labels).nonzero()[:8, 0]
 wrong = (result.predictions != result.labels).nonzero()[:8, 0]
 titles = [f"right: {result.labels[index]}" for index in right]
 titles += [f"{result.labels[index]} read as {result.predictions[index]}" for index in wrong]
-show_images(splits.validation.images[torch.cat([right, wrong])], titles)
-plt.show()
+show_data("mnist", splits.validation.images[torch.cat([right, wrong])], titles, columns=8)
 
 # %% [markdown]
-# Several of the bottom row would puzzle you too, so 100% is not to be had. There is a little room
-# left. Typed in a terminal, `vislib train mnist-99.5 --out runs/mnist` trains a deeper network on
-# distorted digits, and passes 99.5% in under a minute. A gain that small is near the limit of what
-# 10,000 test pictures can show.
+# A few of MNIST's digits are so carelessly written that people disagree about them too, so 100% is
+# not to be had. There is a little room left. Typed in a terminal,
+# `vislib train mnist-99.5 --out runs/mnist` trains a deeper network on distorted digits, and passes
+# 99.5% in a minute or so. A gain that small is near the limit of what 10,000 test pictures can
+# show.
 #
 # ## Saving the weights
 #

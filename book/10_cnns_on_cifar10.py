@@ -39,7 +39,7 @@ import torch
 from PIL import Image
 from torch import nn
 
-from course import budget, check, claim, expect_learning, show_source
+from course import budget, check, claim, expect_learning, show_data, show_source
 from course.diagrams import draw_network
 from vislib.batches import Batches
 from vislib.datasets import load_cifar10
@@ -449,8 +449,7 @@ worst = losses.argsort(descending=True)[:8]
 titles = [
     f"{classes[result.labels[index]]}\nsaid {classes[result.predictions[index]]}" for index in worst
 ]
-show_images(splits.validation.images[worst], titles)
-plt.show()
+show_data("cifar10", splits.validation.images[worst], titles, columns=8)
 
 # %% [markdown]
 # Ask of each one whether you would have got it right. A gallery like this is the quickest way to

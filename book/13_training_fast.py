@@ -41,7 +41,7 @@ import numpy as np
 import torch
 from torch.nn import functional
 
-from course import budget, check, claim, recorded, show_source
+from course import budget, check, claim, recorded, show_data, show_source
 from course.diagrams import draw_network
 from vislib.batches import Batches
 from vislib.datasets import Splits, load_cifar10
@@ -489,14 +489,12 @@ some = splits.train.subset(slice(5000))
 result = evaluate(run.model, Batches(some, run.preprocessing))
 leads = margins(result.logits, result.labels)
 chosen = torch.cat([leads.topk(8).indices, leads.topk(8, largest=False).indices])
-show_images(
-    some.images[chosen], [f"{some.classes[some.labels[i]]}\n{leads[i]:+.1f}" for i in chosen]
-)
-plt.show()
+titles = [f"{some.classes[some.labels[index]]}\n{leads[index]:+.1f}" for index in chosen]
+show_data("cifar10", some.images[chosen], titles, columns=8)
 
 # %% [markdown]
-# The easy ones are clear and typical. The hard ones are dim, oddly framed or on the border between
-# two classes, and you may hesitate over them yourself.
+# In CIFAR-10, the easy pictures tend to be clear and typical. The hard ones tend to be dim, oddly
+# framed or on the border between two classes, and a person may hesitate over them too.
 #
 # ## Pitfall: timing the wrong thing
 #
