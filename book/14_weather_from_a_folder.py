@@ -34,6 +34,7 @@ _ = runpy.run_path(str(next(path for place in places for path in Path().glob(pla
 
 # %% tags=["data"]
 from collections import Counter
+from pathlib import Path
 
 import matplotlib.pyplot as plt
 import numpy as np
@@ -43,7 +44,7 @@ from PIL import Image
 from torch import nn
 from torch.nn import functional
 
-from course import budget, check, claim, expect_learning
+from course import budget, check, claim, expect_learning, show_data
 from vislib import load_image
 from vislib.folders.weather import weather_folder
 from vislib.plots import plot_confusion, plot_history, plot_shares, show_images
@@ -72,10 +73,9 @@ print(len(dataset), "photos:", Counter(classes[label] for label in dataset.targe
 starts = [dataset.targets.index(label) for label in range(4)]  # where each class begins
 examples = []
 for step in (0, 7, 14):
-    examples += [dataset[start + step] for start in starts]
+    examples += [dataset.samples[start + step] for start in starts]  # each is (path, label)
 titles = [classes[label] for _, label in examples]
-show_images([picture.resize((240, 160)) for picture, _ in examples], titles, columns=4)
-plt.show()
+show_data("weather", [Path(path) for path, _ in examples], titles, columns=4)
 
 # %% [markdown]
 # ## Pitfall: names in another order
@@ -113,8 +113,6 @@ for path in [PureWindowsPath("weather", "rain"), PurePosixPath("weather", "rain"
 # so this is quick.
 
 # %% tags=["varies"]
-from pathlib import Path
-
 kinds, sizes = Counter(), []
 for path, _ in dataset.samples:
     with Image.open(path) as picture:
@@ -468,7 +466,7 @@ def score(model, normalise, pictures):
 # answer from a model that never saw it, and the score rests on 950 photos instead of 170.
 
 # %% tags=["varies"]
-small = ImageSet(read_weather(96).values, labels, classes)
+small = ImageSet(read_weather(96).values, labels, classes, [file.path for file in photos.files])
 known = small.subset(parts != 2)
 folds = deal(known.labels, groups[parts != 2], [1, 1, 1, 1, 1])
 
@@ -504,14 +502,13 @@ claim("most mistakes involve the cloudy class", about_cloud > mistakes / 2)
 # %% tags=["varies", "data-picture"] alt="Photos labelled cloudy that the model called shine, and the reverse. Most show white clouds in a blue sky."
 mixed_up, titles = [], []
 for fold, result in enumerate(results):
-    images = known.images[folds == fold]
-    for image, truth, answer in zip(images, result.labels, result.predictions, strict=True):
+    paths = known.subset(folds == fold).paths
+    for path, truth, answer in zip(paths, result.labels, result.predictions, strict=True):
         if {classes[truth], classes[answer]} == {"cloudy", "shine"}:
-            mixed_up.append(image)
+            mixed_up.append(path)
             titles.append(f"labelled {classes[truth]}")
 if mixed_up:
-    show_images(mixed_up[:12], titles[:12], columns=6)
-    plt.show()
+    show_data("weather", mixed_up[:12], titles[:12], columns=4)
 
 # %% [markdown]
 # Many of those are white clouds in a blue sky. Is that cloudy, or shine? The collection has such

@@ -45,7 +45,7 @@ import torch
 from PIL import Image
 from torch.nn import functional
 
-from course import budget, check, claim
+from course import budget, check, claim, show_data
 from vislib.batches import Batches
 from vislib.datasets import ImageSet, Splits, load_cifar10
 from vislib.evaluation import evaluate
@@ -93,8 +93,7 @@ print(f"these 6 of {len(losses)} photos make {share:.0%} of the loss")
 claim("six photos make over half of the loss", share > 0.5)
 
 # %% tags=["varies", "data-picture"] alt="The six validation photos with the highest loss, each with its label and the model's answer."
-show_images(validation.images[worst], titles)
-plt.show()
+show_data("weather", validation.subset(worst).paths, titles, columns=3)
 
 # %% [markdown]
 # Sort what you see into three heaps. Some labels are *wrong*, and the model has found a slip in
