@@ -38,7 +38,7 @@ def environment_version() -> str | None:
 
 def make_environment(uv: Path, version: str) -> None:
     """uv finds that Python, or fetches it, before it clears the old .venv."""
-    command = [uv, "venv", "--quiet", "--seed", "--clear", "--no-project", ENVIRONMENT]
+    command = [str(uv), "venv", "--quiet", "--seed", "--clear", "--no-project", str(ENVIRONMENT)]
     result = subprocess.run(command, cwd=ROOT, capture_output=True, encoding="utf-8", check=False)
     if result.returncode:
         cause = result.stderr.strip().split("error: ")[-1].partition("\n")[0]
@@ -87,6 +87,9 @@ def parse_arguments() -> argparse.Namespace:
     book.add_argument(
         "--run", nargs="*", metavar="CHAPTER", help="first run these chapters (default: all)"
     )
+    book.add_argument(
+        "--pictures", action="store_true", help="first download the data sets, to show their photos"
+    )
     tasks.add_parser("test", help="lint, check types, run the tests and every chapter")
     tasks.add_parser("lab", help="open the chapters in JupyterLab")
     store = tasks.add_parser("store", help="for authors: update the committed notebooks")
@@ -100,6 +103,8 @@ def main() -> None:
     # Jupyter starts its kernels with whichever `python` comes first on the path.
     os.environ["PATH"] = f"{python.parent}{os.pathsep}{os.environ.get('PATH', '')}"
     if options.task == "book":
+        if options.pictures:
+            run(python, "-m", "tooling", "download")
         if options.run is not None:
             run(python, "-m", "tooling", "run", *options.run)
         run(python, "-m", "tooling", "build")
@@ -107,9 +112,12 @@ def main() -> None:
         run(python, "-m", "ruff", "check")
         run(python, "-m", "ruff", "format", "--check")
         run(python, "-m", "mypy")
-        run(python, "-m", "pytest", "--nbval")
+        # A file's tests stay together, since a notebook's cells must run in one kernel.
+        workers = ["--numprocesses=auto", "--maxprocesses=4", "--dist=loadfile"]
+        os.environ["OMP_NUM_THREADS"] = "1"  # each worker has a core of its own
+        run(python, "-m", "pytest", "--nbval", *workers)
     elif options.task == "lab":
-        run(python, "-m", "jupyterlab", "book")
+        run(python, "-m", "tooling.lab")
     else:
         run(python, "-m", "tooling", "store", *options.chapters)
 
