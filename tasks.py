@@ -103,11 +103,9 @@ def main() -> None:
     # Jupyter starts its kernels with whichever `python` comes first on the path.
     os.environ["PATH"] = f"{python.parent}{os.pathsep}{os.environ.get('PATH', '')}"
     if options.task == "book":
-        if options.pictures:
-            run(python, "-m", "tooling", "download")
         if options.run is not None:
             run(python, "-m", "tooling", "run", *options.run)
-        run(python, "-m", "tooling", "build")
+        run(python, "-m", "tooling", "pictures" if options.pictures else "build")
     elif options.task == "test":
         run(python, "-m", "ruff", "check")
         run(python, "-m", "ruff", "format", "--check")
