@@ -5,11 +5,12 @@ import re
 import zipfile
 import zlib
 from collections import Counter
+from hashlib import sha256
 from pathlib import Path
 from typing import IO
 
 from vislib.downloads.fetch import RemoteFile, fetch
-from vislib.files import write_whole
+from vislib.files import files_under
 
 CLASSES = ("cloudy", "rain", "shine", "sunrise")
 FEWEST = 200  # the smallest class has 215 photos
@@ -53,22 +54,28 @@ ARCHIVE = RemoteFile(
 
 
 def has_weather(folder: Path) -> bool:
-    """Whether every photo that was unpacked is still there, at its size."""
-    record = folder / "weather" / ".unpacked"
-    if not record.exists():
-        return False
-    lines = record.read_text(encoding="utf-8").splitlines()
-    files = [(record.parent / name, size) for size, _, name in (x.partition(" ") for x in lines)]
-    return all(path.is_file() and str(path.stat().st_size) == size for path, size in files)
+    """Whether the photos were all unpacked. From then on they are the reader's to change."""
+    return (folder / "weather" / ".unpacked").exists()
 
 
 def download_weather(folder: Path) -> Path:
-    """Make sure that `folder` holds `weather/CLASS/PHOTO`, with every file's bytes unchanged."""
-    if not has_weather(folder):
-        photos = read_archive(fetch(ARCHIVE, folder))
-        for name, content in photos.items():
-            (folder / "weather" / name).parent.mkdir(parents=True, exist_ok=True)
-            (folder / "weather" / name).write_bytes(content)
-        record = "".join(f"{len(content)} {name}\n" for name, content in photos.items())
-        write_whole(folder / "weather" / ".unpacked", record.encode())
-    return folder / "weather"
+    """Unpack the photos into `folder/weather/CLASS/`, once, with every file's bytes unchanged."""
+    weather = folder / "weather"
+    if has_weather(folder):
+        return weather
+    photos = read_archive(fetch(ARCHIVE, folder))
+    weather.mkdir(exist_ok=True)
+    # An unpacking may have been interrupted, and the reader may have moved or renamed photos since.
+    moved = set(filter(Path.is_file, files_under(weather))) - {weather / name for name in photos}
+    seen = {path.name for path in moved} | {sha256(path.read_bytes()).digest() for path in moved}
+    for name, content in photos.items():
+        path = weather / name
+        if path.is_file():  # finishing a file that was cut short loses none of its bytes
+            wanted = path.stat().st_size < len(content) and content.startswith(path.read_bytes())
+        else:
+            wanted = not (path.is_symlink() or seen & {path.name, sha256(content).digest()})
+        if wanted:
+            path.parent.mkdir(exist_ok=True)
+            path.write_bytes(content)
+    (weather / ".unpacked").touch()
+    return weather
