@@ -47,7 +47,7 @@ import numpy as np
 import skimage.data
 from PIL import Image
 
-from course import check, claim
+from course import check, claim, equal
 from vislib.plots import plot_shares, show_images, show_numbers
 from vislib.prediction import probabilities
 from vislib.runs import PRETRAINED_CIFAR10, load_run
@@ -264,8 +264,9 @@ plt.show()
 # picture under its name. In an `f"..."` string, each pair of braces is replaced by a value, and
 # what follows a colon only sets its width and its decimal places.
 #
-# The last line uses `claim`, this book's way of testing its own statements: it prints "Checked" if
-# the condition holds, and stops with an error if not.
+# The last line uses `claim`, this book's way of testing its own statements. It prints "Checked" if
+# the statement holds on your computer. If not, it prints "This run differs" with the numbers that
+# it compared, and the chapter goes on.
 
 # %% tags=["varies"]
 import tempfile
@@ -282,7 +283,8 @@ for name in ["lossless.png", "quality-90.jpg", "quality-10.jpg"]:
     change = np.abs(reopened[name].astype(np.float32) - pixels)
     kilobytes = (folder / name).stat().st_size / 1000
     print(f"{name:15} {kilobytes:4.0f} kB, values changed by {change.mean():.1f} on average")
-claim("PNG gives back every number", np.array_equal(reopened["lossless.png"], pixels))
+changed = np.count_nonzero(reopened["lossless.png"] != pixels)
+claim("PNG gives back every number", equal(changed, 0))
 
 # %% [markdown]
 # The PNG is a little over half the size of the raw numbers, and gives them all back. The good JPEG
@@ -310,9 +312,10 @@ from vislib import load_image
 
 note = Image.Exif()
 note[274] = 6  # tag 274 is the orientation, and 6 means "turn a quarter clockwise to view"
-cat.rotate(90, expand=True).save(folder / "phone.jpg", exif=note)
+phone_photo = folder / "phone.jpg"
+cat.rotate(90, expand=True).save(phone_photo, exif=note)
 
-opened = [Image.open(folder / "phone.jpg"), load_image(folder / "phone.jpg")]
+opened = [Image.open(phone_photo), load_image(phone_photo)]
 show_images(opened, ["Image.open", "vislib.load_image"])
 plt.show()
 
@@ -322,14 +325,15 @@ plt.show()
 # each value, or the HEIC format of many phones. `load_image` deals with all of these and always
 # returns an upright RGB picture of bytes, so use it for any photo that you did not make yourself.
 #
-# Try it now. Put the path of one of your own photos in the first line below. The model knows only
-# its ten classes, and does best when one of them fills the middle of the frame.
+# Try it now. Put the path of one of your own photos in the first line below. A path starts from the
+# folder that holds this notebook, or from your home folder if it begins with `~`. The model knows
+# only its ten classes, and does best when one of them fills the middle of the frame.
 
 # %%
-my_photo = folder / "phone.jpg"  # for example: my_photo = "holiday/boat.heic"
+my_photo = phone_photo  # for example: my_photo = "~/Pictures/boat.heic"
 
-belief = probabilities(trained, [load_image(my_photo)])[0]
-print("The model says:", trained.classes[belief.argmax()])
+my_belief = probabilities(trained, [load_image(my_photo)])[0]
+print("The model says:", trained.classes[my_belief.argmax()])
 
 # %% [markdown]
 # ## Recap

@@ -79,13 +79,14 @@ print("All three edits are slices.")
 # Resizing is harder, because the new grid of pixels does not line up with the old one. When we
 # enlarge a picture, most new pixels fall *between* old ones, where nothing was measured. Estimating
 # a value there is called **interpolation**, and there is more than one way to do it. Let us stretch
-# a picture of just two pixels to eight.
+# a picture of just two pixels, 0 and 200, to eight.
 
 # %% alt="Two pixels of values 0 and 200 stretched to eight. Nearest gives four of each, while bilinear gives a ramp from 0 to 200."
 two_pixels = Image.fromarray(np.array([[0, 200]], dtype=np.uint8))
 nearest = two_pixels.resize((8, 1), Image.Resampling.NEAREST)
 bilinear = two_pixels.resize((8, 1), Image.Resampling.BILINEAR)
-show_numbers([two_pixels, nearest, bilinear], ["before", "nearest", "bilinear"], limits=(0, 255))
+both = np.vstack([nearest, bilinear])  # one above the other
+show_numbers([both], ["nearest (above) and bilinear (below)"], limits=(0, 255))
 plt.show()
 
 # %% [markdown]
@@ -310,13 +311,14 @@ versions = {
     "brightness 2": ImageEnhance.Brightness(grey_cat).enhance(2),
 }
 
-figure, axes = plt.subplots(2, 3, figsize=(8, 4))
+figure, axes = plt.subplots(2, 3, figsize=(6.5, 3.4), sharey="row")
 for column, (name, picture) in enumerate(versions.items()):
     counts = np.bincount(np.array(picture).ravel(), minlength=256)
     axes[0, column].imshow(picture, cmap="gray", vmin=0, vmax=255)
     axes[0, column].set(title=name, xticks=[], yticks=[])
     axes[1, column].bar(range(256), counts, width=1, snap=False)
-    axes[1, column].set(xlabel="value", ylabel="pixels", ylim=(0, 5000))
+    axes[1, column].set(xlabel="value", ylim=(0, 5000))
+axes[1, 0].set_ylabel("pixels")
 plt.show()
 
 # %% [markdown]

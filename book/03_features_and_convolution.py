@@ -36,6 +36,7 @@ import numpy as np
 import skimage.data
 
 from course import check, slider
+from course.diagrams import draw_kernel_at, draw_padding, draw_tables
 from vislib.plots import show_images, show_numbers
 
 camera = skimage.data.camera() / 255  # floats from 0 to 1
@@ -53,7 +54,7 @@ camera = skimage.data.camera() / 255  # floats from 0 to 1
 row = camera[200]
 difference = row[2:] - row[:-2]  # each pixel's right neighbour minus its left one
 
-figure, axes = plt.subplot_mosaic([["photo", "row"], ["photo", "difference"]], figsize=(8, 3.4))
+figure, axes = plt.subplot_mosaic([["photo", "row"], ["photo", "difference"]], figsize=(6.5, 3))
 axes["photo"].imshow(camera, cmap="gray")
 axes["photo"].axhline(200, color="orange")
 axes["photo"].set(xlabel="column", ylabel="row")
@@ -102,7 +103,7 @@ tiny[2:, 3:] = 9
 right_minus_left = np.array([[-1.0, 0, 1], [-1, 0, 1], [-1, 0, 1]])
 
 output = convolve(tiny, right_minus_left)
-show_numbers([tiny, right_minus_left, output], ["picture", "kernel", "output"])
+draw_tables({"picture": tiny, "kernel": right_minus_left}, {"output": output})
 plt.show()
 
 # %% [markdown]
@@ -150,17 +151,19 @@ plt.show()
 # a smaller output, since it is less work for whatever comes next. The **stride** is how far the
 # kernel moves at each step: a stride of 2 visits every second row and column.
 
-# %% alt="The picture with a border of zeros, its six by six output, and the three by three output with a stride of two."
+# %% alt="Above, the picture inside a border of zeros. Below, its six by six output with every second cell of every second row outlined, and the three by three output that those cells make with a stride of two."
 padded = np.pad(tiny, 1)
 same_size = convolve(padded, right_minus_left)
 strided = same_size[::2, ::2]  # a real implementation never computes the positions that it skips
-show_numbers([padded, same_size, strided], ["padding 1", "output", "with stride 2"])
+draw_padding(padded, same_size, strided)
 plt.show()
 
 # %% [markdown]
-# With a padding of 1, the output is 6 × 6 again. There is a price: the negative numbers down the
-# right side report an edge between the bright block and the zeros that we made up. (Each table is
-# shaded on a scale of its own, so compare their numbers and not their colours.)
+# The frame in the top table holds our picture, and the zeros outside it are the padding. With a
+# padding of 1, the output is 6 × 6 again. There is a price: the negative numbers down the right
+# side report an edge between the bright block and the zeros that we made up. A stride of 2 keeps
+# only the nine framed outputs. (Each table is shaded on a scale of its own, so compare their
+# numbers and not their colours.)
 #
 # In general, a side of $n$ pixels with padding $p$ is $n + 2p$ long. A kernel of size $k$ can move
 # $n + 2p - k$ pixels from its first position, which it does in steps of the stride $s$. Counting
@@ -179,10 +182,8 @@ plt.show()
 # number into a row and a column. `np.nan` marks the outputs that are still to come. `lambda` writes
 # a small function without naming it: this one tells the slider how many steps there are.)
 
+
 # %%
-from course.diagrams import draw_kernel_at
-
-
 def output_of(padding, stride):
     return convolve(np.pad(tiny, padding), right_minus_left)[::stride, ::stride]
 
@@ -324,17 +325,18 @@ textures = {
     "gravel": skimage.data.gravel(),
 }
 
-figure, axes = plt.subplots(2, 3, figsize=(8, 4.2))
+figure, axes = plt.subplots(2, 3, figsize=(6.5, 3.6), sharey="row")
 for column, (name, texture) in enumerate(textures.items()):
-    across = cv2.Sobel(texture, cv2.CV_32F, 1, 0)  # CV_32F asks for floats, which can be negative
-    down = cv2.Sobel(texture, cv2.CV_32F, 0, 1)
-    strength, angle = cv2.cartToPolar(across, down, angleInDegrees=True)
+    rightward = cv2.Sobel(texture, cv2.CV_32F, 1, 0)  # CV_32F: floats, which can be negative
+    downward = cv2.Sobel(texture, cv2.CV_32F, 0, 1)
+    strength, angle = cv2.cartToPolar(rightward, downward, angleInDegrees=True)
     angle = (angle + 90) % 180 - 90  # an edge and its reverse count as one direction
     axes[0, column].imshow(texture[:170, :256], cmap="gray")
     axes[0, column].set(title=name, xticks=[], yticks=[])
     shares = (strength / strength.sum()).ravel()
     axes[1, column].hist(angle.ravel(), bins=9, range=(-90, 90), weights=shares, rwidth=0.9)
-    axes[1, column].set(xlabel="angle (0° is an upright edge)", ylabel="share", ylim=(0, 0.7))
+axes[1, 0].set(ylabel="share", ylim=(0, 0.7))
+axes[1, 1].set(xlabel="angle (0° is an upright edge)")
 plt.show()
 
 # %% [markdown]

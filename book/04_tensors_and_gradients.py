@@ -37,7 +37,7 @@ import torch
 from torch import nn
 from torch.nn import functional
 
-from course import check, claim, slider
+from course import above, below, check, claim, slider
 from vislib.plots import show_images, show_numbers
 
 # %% [markdown]
@@ -242,11 +242,13 @@ print([round(weight, 3) for weight in descend(rate=1.0)])
 def show_descent(learning_rate):
     path = descend(learning_rate)
     heights = [loss_of(weight).item() for weight in path]
-    _, (bowl, progress) = plt.subplots(1, 2, figsize=(8, 2.8), sharey=True)
-    bowl.plot(guesses, losses, color="lightgrey")
+    reach = max(1.6, *(1.05 * abs(weight - 0.6) for weight in path))  # room for the whole path
+    sides = torch.linspace(0.6 - reach, 0.6 + reach, 65)
+    _, (bowl, progress) = plt.subplots(1, 2, figsize=(6.5, 2.8), sharey=True)
+    bowl.plot(sides, [loss_of(weight).item() for weight in sides], color="lightgrey")
     bowl.plot(path, heights, "o-", markersize=4)
-    bowl.annotate("start", (path[0], heights[0]), (-0.95, 0.1), arrowprops={"arrowstyle": "->"})
-    bowl.set(xlabel="weight", ylabel="loss", xlim=(-1, 2.2), ylim=(-0.03, 0.9))
+    bowl.annotate("start", (path[0], heights[0]), (0.6 - reach, 0), arrowprops={"arrowstyle": "->"})
+    bowl.set(xlabel="weight", ylabel="loss")
     progress.plot(heights, "o-", markersize=4)
     progress.set(xlabel="step")
     return f"After eight steps the weight is {path[-1]:.3f}. The answer is 0.6."
@@ -258,15 +260,15 @@ slider(
     start={"learning_rate": 0.3},
     alt="Eight steps of descent drawn on the loss bowl, beside the loss after each step.",
 )
-claim("a rate of 1.5 almost lands in one step", abs(descend(1.5)[1] - 0.6) < 0.05)
-claim("a rate of 3.1 ends further away than it began", abs(descend(3.1)[-1] - 0.6) > 1)
+claim("a rate of 1.5 almost lands in one step", below(abs(descend(1.5)[1] - 0.6), 0.05))
+claim("a rate of 3.1 ends further away than it began", above(abs(descend(3.1)[-1] - 0.6), 1))
 
 # %% [markdown]
 # With too small a rate we creep. A rate of 1.5 happens to suit this bowl, and almost lands in one
 # step. Above that, each step overshoots the bottom, and the path zigzags in. By 3.1 each step lands
-# *higher* on the other side than it started, so the loss grows without limit: training
-# **diverges**. No single rate suits every problem, and it is the first setting to question when a
-# model will not learn.
+# *higher* on the other side than it started, and the axes have to widen to hold the path. The loss
+# grows without limit: training **diverges**. No single rate suits every problem, and it is the
+# first setting to question when a model will not learn.
 #
 # ## Pitfall: forgetting to clear the gradient
 #
@@ -312,10 +314,11 @@ grid = torch.linspace(-2, 2, 61).tolist()
 heights = [[pair_loss(left, right).item() for left in grid] for right in grid]
 _, axes = plt.subplots(figsize=(4.2, 4))
 axes.contour(grid, grid, heights, [0.003, 0.02, 0.1, 0.3, 0.7, 1.5, 3], colors="lightgrey")
-axes.plot(*torch.tensor(path).T, "o-", markersize=3, label="30 steps, from (1.5, 0)")
-axes.plot(-1, 1, "*", markersize=12, label="the answer")
+axes.plot(*torch.tensor(path).T, "o-", markersize=3)
+axes.plot(-1, 1, "*", markersize=12)
+for name, place in [("the answer", (-1, 1)), ("start", path[0]), ("after 30 steps", path[-1])]:
+    axes.annotate(name, place, xytext=(0, 9), textcoords="offset points", ha="center")
 axes.set(xlabel="the left pixel's weight", ylabel="the right pixel's weight")
-axes.legend(loc="upper right")
 plt.show()
 
 # %% [markdown]
@@ -416,7 +419,7 @@ plt.show()
 kernels = [model.kernel.detach()[0, 0] for model in models.values()]  # detach: just the numbers
 show_numbers([kernel.round(decimals=2) for kernel in kernels], list(models))
 plt.show()
-claim("Adam finds the Sobel kernel to within 0.05", (kernels[2] - sobel).abs().max() < 0.05)
+claim("Adam finds the Sobel kernel", below((kernels[2] - sobel).abs().max(), 0.05))
 
 # %% [markdown]
 # There is the Sobel kernel, recovered from nine zeros by nothing more than an example and a loss.

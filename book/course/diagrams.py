@@ -1,6 +1,6 @@
 """Drawings of networks and their layers, for the chapters."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from functools import partial
 
 import matplotlib.pyplot as plt
@@ -9,6 +9,7 @@ from matplotlib.axes import Axes
 
 ARROW = {"arrowstyle": "->", "color": "#333333", "shrinkA": 0, "shrinkB": 0}
 FILLS = {"conv": "#CFE6F5", "block": "#CFE6F5", "linear": "#FBE0C8"}
+CELL_INCHES = 0.34
 
 
 def _draw_row(axes: Axes, names: Sequence[str], height: float = 0) -> None:
@@ -62,6 +63,43 @@ def draw_inception() -> None:
     axes.set(xlim=(-1.5, 2.5), ylim=(-3.5, 0.5))
 
 
+def draw_tables(*rows: Mapping[str, np.ndarray]) -> dict[str, Axes]:
+    """Rows of titled tables of numbers. Ten cells across, with the gaps, still fit on a phone."""
+    widths = [sum(values.shape[1] + 1 for values in row.values()) - 1 for row in rows]
+    heights = [max(map(len, row.values())) + 1.2 for row in rows]  # with room for the titles
+    width, height = max(widths) + 0.4, sum(heights) + 0.2  # a unit is a cell
+    figure = plt.figure(figsize=(CELL_INCHES * width, CELL_INCHES * height), layout="none")
+    panels, top = {}, height
+    for row, row_width, row_height in zip(rows, widths, heights, strict=True):
+        left = (width - row_width) / 2
+        for title, values in row.items():
+            down, across = values.shape
+            box = (left / width, (top - 1.2 - down) / height, across / width, down / height)
+            panels[title] = figure.add_axes(box, title=title, xticks=[], yticks=[])
+            _write_numbers(panels[title], values)
+            left += across + 1
+        top -= row_height
+    return panels
+
+
+def _write_numbers(axes: Axes, values: np.ndarray) -> None:
+    axes.imshow(values, cmap="gray")
+    dark = values.min() + 0.45 * np.ptp(values)
+    axes.spines[:].set_visible(True)
+    for (row, column), value in np.ndenumerate(values):
+        ink = "black" if value > dark else "white"
+        axes.text(column, row, f"{value:zg}", color=ink, ha="center", va="center", fontsize=9)
+
+
+def draw_padding(padded: np.ndarray, output: np.ndarray, strided: np.ndarray) -> None:
+    """A picture framed inside a padding of 1, above its outputs with strides of 1 and 2."""
+    panels = draw_tables({"padding 1": padded}, {"output": output, "with stride 2": strided})
+    frame = partial(plt.Rectangle, fill=False, linewidth=2, edgecolor="#E69F00", clip_on=False)
+    panels["padding 1"].add_patch(frame((0.5, 0.5), padded.shape[1] - 2, len(padded) - 2))
+    for row, column in np.ndindex(strided.shape):
+        panels["output"].add_patch(frame((2 * column - 0.5, 2 * row - 0.5), 1, 1, zorder=3))
+
+
 def draw_kernel_at(
     padded: np.ndarray,
     padding: int,
@@ -70,20 +108,20 @@ def draw_kernel_at(
     output: np.ndarray,
 ) -> None:
     """A kernel with its corner at `window`, beside an output that is NaN where not yet computed."""
-    figure, axes = plt.subplots(figsize=(6.4, 2.9))
+    figure, axes = plt.subplots(figsize=(4.8, 3.5))
     figure.set_layout_engine("none")  # measuring a hundred numbers would double the time
-    axes.set(position=(0, 0, 1, 1), xlim=(-0.5, 19.7), ylim=(8.3, -0.9))  # a unit is a cell
+    axes.set(position=(0, 0, 1, 1), xlim=(-0.2, 15), ylim=(9.2, -2))  # a unit is a cell
     axes.set_axis_off()
-    for left, middle, title, values in [
-        (1 - padding, 4, "picture", padded),
-        (8.6, 10.1, "kernel", kernel),
-        (13, 13 + len(output) / 2, "output", output),
+    output_left, output_top = 11.8 - len(output) / 2, 3
+    for left, top, title, values in [
+        (1 - padding, 1 - padding, "picture", padded),
+        (11.8 - len(kernel) / 2, -1.1, "kernel", kernel),
+        (output_left, output_top, "output", output),
     ]:
-        top = 4 - len(values) / 2
         edges = np.arange(len(values) + 1)
         mesh = axes.pcolormesh(left + edges, top + edges, np.nan_to_num(values), cmap="RdBu_r")
         mesh.set(clim=(-50, 50), edgecolor="0.75", linewidth=0.5)
-        axes.text(middle, top - 0.3, title, ha="center")
+        axes.text(left + len(values) / 2, top - 0.3, title, ha="center")
         for (row, column), value in np.ndenumerate(values):
             if not np.isnan(value):
                 place = (left + column + 0.5, top + row + 0.55)
@@ -93,5 +131,5 @@ def draw_kernel_at(
     axes.add_patch(plt.Rectangle((1, 1), side, side, fill=False))  # the picture inside its padding
     corner = (1 - padding + window[1], 1 - padding + window[0])
     axes.add_patch(outline(corner, len(kernel), len(kernel)))
-    row, column = np.argwhere(~np.isnan(output))[-1]
-    axes.add_patch(outline((13 + column, 4 - len(output) / 2 + row), 1, 1))
+    row, column = np.argwhere(~np.isnan(output))[-1].tolist()
+    axes.add_patch(outline((output_left + column, output_top + row), 1, 1))
