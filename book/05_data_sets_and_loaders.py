@@ -152,7 +152,8 @@ class Textures(Dataset):
 
 textures = Textures()
 tiles = [textures[index] for index in range(8)]
-show_images([tile for tile, _ in tiles], [textures.classes[label] for _, label in tiles])
+names = [textures.classes[label] for _, label in tiles]
+show_images([tile for tile, _ in tiles], names, columns=4)
 plt.show()
 
 # %% [markdown]
@@ -212,16 +213,15 @@ print("standard deviations:", ", ".join(f"{value:.4f}" for value in std))
 
 
 # %% tags=["data", "own-picture"] alt="Histograms of pixel values. After ToTensor they lie between 0 and 1. After Normalize they spread from about minus 2 to 2, around zero."
-def first_thousand():
-    return torch.stack([cifar[index][0] for index in range(1000)])  # stack adds a first axis
+def first_thousand(dataset):
+    return torch.stack([dataset[index][0] for index in range(1000)])  # stack adds a first axis
 
 
 prepare = transforms.Compose([transforms.ToTensor(), transforms.Normalize(mean, std)])
 for name, transform in [("ToTensor", transforms.ToTensor()), ("and Normalize", prepare)]:
-    cifar.transform = transform
-    values = first_thousand()
-    print(f"{name:14} mean {values.mean():z.2f}, standard deviation {values.std():.2f}")
-    plt.hist(values.flatten().numpy(), bins=32, density=True, alpha=0.6, label=name)
+    sample = first_thousand(open_cifar10(train=True, transform=transform))
+    print(f"{name:14} mean {sample.mean():z.2f}, standard deviation {sample.std():.2f}")
+    plt.hist(sample.flatten().numpy(), bins=32, density=True, alpha=0.6, label=name)
 plt.xlabel("value")
 plt.ylabel("density")
 plt.legend()
@@ -262,13 +262,13 @@ plt.show()
 
 # %% tags=["data"]
 torch.manual_seed(0)  # a seed fixes the "random" choices, so that a run can be repeated
-cifar = open_cifar10(train=True, transform=prepare)
-loader = DataLoader(cifar, batch_size=64, shuffle=True)
+prepared = open_cifar10(train=True, transform=prepare)
+loader = DataLoader(prepared, batch_size=64, shuffle=True)
 
 pictures, batch_labels = next(iter(loader))  # the first batch that a `for` loop would get
 print("pictures:", tuple(pictures.shape), " labels:", tuple(batch_labels.shape))
 print("batches in an epoch:", len(loader))
-print("pictures in the last one:", len(cifar) % 64)
+print("pictures in the last one:", len(prepared) % 64)
 
 # %% [markdown]
 # `shuffle=True` deals the examples in a new order every epoch. That matters because data often
@@ -290,9 +290,14 @@ for options in [{}, {"shuffle": True}, {"shuffle": True}, {"drop_last": True}]:
 #
 # Two more options affect only speed. `num_workers=2` starts two helper processes that prepare the
 # next batches while the model works on this one, which pays when each example is a large file to
-# decode. Leave it at 0 until you need it: on Windows and macOS, workers cannot see a class that you
-# defined in a notebook. `pin_memory=True` puts batches in a part of memory from which an NVIDIA GPU
-# can copy them faster, and does nothing for a CPU.
+# decode. `pin_memory=True` puts batches in a part of memory from which an NVIDIA GPU can copy them
+# faster, and does nothing for a CPU.
+#
+# Leave `num_workers` at 0 until you need it. A worker starts as a fresh Python, which cannot see a
+# class that you defined in a notebook, such as our `Textures`. That is so on Windows and macOS, and
+# since Python 3.14 on Linux too. (Older Pythons on Linux, such as Colab's 3.13, start a worker as a
+# copy of the notebook's process, so the same code works there.) [Appendix
+# B](b_errors.ipynb#dataloader-worker-exited-unexpectedly) shows the error and its cure.
 #
 # ## Three sets, three jobs
 #

@@ -3,7 +3,7 @@
 #
 # Everyone who trains networks spends some of the day reading error messages, and nearly all of them
 # come from a short list of slips. This page makes each slip on purpose, so that you can search it
-# for the words on your screen. It runs in a few seconds, and needs no data set.
+# for the words on your screen. It runs in seconds, and needs no data set.
 #
 # Read a long message from the bottom up. The last line says what went wrong. Above it is the
 # **traceback**, the chain of calls that led there: find the lowest one that is in *your* code, and
@@ -277,7 +277,8 @@ from vislib.training import fit
 def train_on(inputs):
     torch.manual_seed(1)
     fresh = nn.Sequential(nn.Flatten(), nn.Linear(3072, 10))
-    return list(fit(fresh, [(inputs, labels)], torch.optim.SGD(fresh.parameters(), lr=0.01), 3))
+    optimizer = torch.optim.SGD(fresh.parameters(), lr=0.01)
+    return list(fit(fresh, [(inputs, labels)], optimizer, epochs=3, seed=1))
 
 
 no_blue = pictures * torch.tensor([1, 1, 0]).reshape(3, 1, 1)
@@ -312,12 +313,46 @@ prepare = transforms.Compose(
 print("Fixed:", next(iter(DataLoader([prepare(photo) for photo in photos], batch_size=2))).shape)
 
 # %% [markdown]
+# ### DataLoader worker exited unexpectedly
+#
+# With `num_workers` above 0, the loader starts other Pythons, which must import your data set's
+# class. They cannot import it from a notebook. The cause is in the worker's own message, which
+# appears above this one or in the terminal that started Jupyter. Python 3.14 words it as
+# `AttributeError: module '__main__' has no attribute 'Squares'`, and Python 3.13 as
+# `AttributeError: Can't get attribute 'Squares' on <module '__main__'>`. A `lambda` among your
+# transforms fails for the same reason, with `PicklingError: Can't pickle <function <lambda>>`.
+#
+# Use `num_workers=0`, or move the class into a `.py` file beside the notebook and import it. In a
+# script, also put the code that uses the loader under `if __name__ == "__main__":`.
+#
+# Before Python 3.14, Linux started a worker as a copy of the notebook's process, so code that works
+# on Colab may fail at home. Here `"spawn"` asks for a fresh Python on any computer, and
+# `quoting_workers` cuts the worker's traceback down to its last line.
+
+# %% tags=["varies"]
+from course.workers import quoting_workers
+
+
+class Squares(torch.utils.data.Dataset):
+    def __len__(self):
+        return 4
+
+    def __getitem__(self, index):
+        return index**2
+
+
+with fails_with(RuntimeError), quoting_workers():
+    list(DataLoader(Squares(), batch_size=4, num_workers=1, multiprocessing_context="spawn"))
+
+print("Fixed:", list(DataLoader(Squares(), batch_size=4, num_workers=0)))
+
+# %% [markdown]
 # ### No such file or directory
 #
 # A path such as `"cat.png"` starts from the **working folder**, which `Path.cwd()` will tell you.
-# For a chapter it is the `book` folder. On Colab, a file on your own computer must be uploaded
-# first. OpenCV raises no error at all: `cv2.imread` returns `None`, and the failure comes a line
-# later, as *'NoneType' object has no attribute 'shape'*.
+# For a notebook it is the folder that holds it. On Colab, a file on your own computer must be
+# uploaded first. OpenCV raises no error at all: `cv2.imread` returns `None`, and the failure comes
+# a line later, as *'NoneType' object has no attribute 'shape'*.
 
 # %% tags=["varies"]
 folder = Path(tempfile.mkdtemp())
@@ -327,6 +362,24 @@ with fails_with(FileNotFoundError):
     Image.open("chelsea.png")
 
 print("Fixed:", load_image(folder / "cats" / "chelsea.png").size)
+
+# %% [markdown]
+# ### No such file. Looked for ...
+#
+# `load_image` gives the whole path at which it looked, so compare that with where your file manager
+# shows the photo. Check the ending too, which Windows and macOS may hide. A path that begins with
+# `~` starts from your home folder, but one that begins with `/`, like the first below, starts from
+# the top of the disk. On Windows, write `r"C:\Users\..."`, or Python will take the backslashes for
+# special characters.
+
+# %% tags=["varies"]
+from contextlib import chdir
+
+with chdir(folder):  # makes it the working folder, for these lines only
+    with fails_with(VislibError):
+        load_image("/cats/chelsea.png")
+
+    print("Fixed:", load_image("cats/chelsea.png").size)
 
 # %% [markdown]
 # ### Found no valid file for the classes .ipynb_checkpoints
@@ -353,8 +406,6 @@ print("Fixed:", ImageFolder(folder).classes)
 # the same of a phone's HEIC photos, which `load_image` can read.
 
 # %% tags=["varies"]
-from contextlib import chdir
-
 from PIL import UnidentifiedImageError
 
 (folder / "dog.jpg").write_text("<html>Access denied</html>")
@@ -397,13 +448,20 @@ with fails_with(ModuleNotFoundError):
 print("Fixed: Pillow is imported as", Image.__name__)
 
 # %% [markdown]
-# ### The text says that ..., but this run disagrees
+# ### This run differs from the text
 #
-# This one is the book's own. A `claim` found that your run does not bear out the prose. If you have
-# changed the code or the data, that may be just what you should expect, and you can carry on from
-# the next cell. If you have not, first restart and run the cells in order. If it still fails, the
-# likeliest cause is that your hardware or your version of PyTorch rounds differently from ours, by
-# more than we allowed for.
+# This line is the book's own, and it is no error: the chapter goes on. A `claim` found that your
+# run does not bear out the prose, and it gives your value and the limit. For example:
+#
+# ```text
+# This run differs from the text, which says that centring loses almost none
+# (0.978 is not above 0.98).
+# ```
+#
+# If you have changed the code or the data, that may be just what you should expect. If you have
+# not, first restart and run the cells in order. A near miss like this one then means that your
+# hardware or your version of PyTorch rounds differently from ours. Training magnifies such
+# differences, much as another seed would. A wide miss is a fault, in the book or in your set-up.
 #
 # ## When there is no error
 #

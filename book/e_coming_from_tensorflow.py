@@ -33,25 +33,49 @@ _ = runpy.run_path(str(next(path for place in places for path in Path().glob(pla
 # with placeholders for the data, and later runs it in a session. PyTorch computes each line as
 # Python reaches it, so there is no session, and you can print any tensor.
 #
-# | TensorFlow 1 and TF-Slim | PyTorch | Take care |
-# |---|---|---|
-# | `tf.placeholder`, `feed_dict`, `session.run` | Call `model(pictures)` | |
-# | Batches in NHWC order: pictures, height, width, channels | NCHW | `permute(0, 3, 1, 2)` |
-# | `slim.conv2d(x, 64, [3, 3])` | `nn.Conv2d(inputs, 64, 3, padding=1)`, then `nn.ReLU()` | Slim pads and adds the ReLU unasked |
-# | `slim.fully_connected(x, 10)` | `nn.Linear(inputs, 10)` | Slim adds a ReLU here too, unless `activation_fn=None` |
-# | `slim.max_pool2d(x, [3, 3])` | `nn.MaxPool2d(3, stride=2)` | Slim's stride is 2 by default, and PyTorch's is the window's size |
-# | `slim.batch_norm(decay=0.999)` | `nn.BatchNorm2d(channels, momentum=0.001)` | The momentum is 1 − decay. Slim learns no scale by default, and its epsilon is 0.001 |
-# | `slim.dropout(keep_prob=0.8)` | `nn.Dropout(0.2)` | One is the share kept, and the other the share dropped |
-# | `is_training`, `UPDATE_OPS` | `model.train()` and `model.eval()` | Running averages update themselves |
-# | `slim.arg_scope`, `slim.repeat` | A function such as `conv_norm_relu`, and a loop | |
-# | `tf.reduce_mean(x, [1, 2])` | `nn.AdaptiveAvgPool2d(1)`, then `nn.Flatten()` | |
-# | `tf.losses.sparse_softmax_cross_entropy(labels, logits)` | `functional.cross_entropy(logits, labels)` | The arguments change places |
-# | `slim.l2_regularizer(0.0001)` | `weight_decay=0.0001` in `SGD` or `Adam` | Not `AdamW` ([chapter 12](12_augmentation_and_schedules.ipynb)). PyTorch also applies it to biases |
-# | `tf.train.exponential_decay` | `lr_scheduler.ExponentialLR` | It decays each time that you call `step` |
-# | `optimizer.minimize(loss)`, `slim.learning.train` | `zero_grad`, `backward` and `step`, or `fit` | |
-# | `tf.train.Saver` | `state_dict` and safetensors | |
-# | `tf.summary.scalar` | `SummaryWriter.add_scalar` | The same TensorBoard reads both |
-# | `DatasetDataProvider`, `tf.train.batch`, `tf.data` | `Dataset` and `DataLoader` | |
+# The tables leave off prefixes such as `tf.`, `slim.` and `nn.`. First, the layers:
+#
+# | TF-Slim | PyTorch |
+# |---|---|
+# | `conv2d` | `Conv2d`, then `ReLU` |
+# | `fully_connected` | `Linear`, then `ReLU` |
+# | `max_pool2d` | `MaxPool2d` |
+# | `batch_norm` | `BatchNorm2d` |
+# | `dropout` | `Dropout` |
+# | `reduce_mean` over height and width | `AdaptiveAvgPool2d`, then `Flatten` |
+# | `arg_scope`, `repeat` | A function such as `conv_norm_relu`, and a loop |
+#
+# Their defaults differ. `slim.conv2d(x, 64, [3, 3])` pads and adds a ReLU unasked, so it is
+# `nn.Conv2d(inputs, 64, 3, padding=1)` and then `nn.ReLU()`. `fully_connected` adds a ReLU too,
+# unless it is given `activation_fn=None`. Slim pools with a stride of 2, and PyTorch with the
+# window's size, so `slim.max_pool2d(x, [3, 3])` is `nn.MaxPool2d(3, stride=2)`.
+#
+# Two numbers are turned round. Slim's `keep_prob=0.8` is the share kept, and `nn.Dropout(0.2)`
+# gives the share dropped. Batch norm's `decay=0.999` becomes `momentum=0.001`. (Slim's batch norm
+# also learns no scale by default, and its epsilon is 0.001.) The axes differ as well: TensorFlow's
+# batches are NHWC, for pictures, height, width and channels, and `permute(0, 3, 1, 2)` makes them
+# PyTorch's NCHW.
+#
+# Then the training:
+#
+# | TensorFlow 1 | PyTorch |
+# |---|---|
+# | `placeholder`, `feed_dict`, `session.run` | Call the model |
+# | `is_training` | `model.train()`, `model.eval()` |
+# | `UPDATE_OPS` | Running averages update themselves |
+# | Sparse softmax cross-entropy | `cross_entropy` |
+# | `l2_regularizer` | `weight_decay` |
+# | `exponential_decay` | `ExponentialLR` |
+# | `minimize`, `learning.train` | `zero_grad`, `backward` and `step`, or `fit` |
+# | `train.Saver` | `state_dict` and safetensors |
+# | `summary.scalar` | `add_scalar` of a `SummaryWriter` |
+# | `DatasetDataProvider`, `train.batch`, `tf.data` | `Dataset` and `DataLoader` |
+#
+# The loss's arguments change places: `sparse_softmax_cross_entropy(labels, logits)` becomes
+# `cross_entropy(logits, labels)`. `slim.l2_regularizer(0.0001)` is `weight_decay=0.0001` in `SGD`
+# or `Adam`, but not in `AdamW` ([chapter 12](12_augmentation_and_schedules.ipynb)), and PyTorch
+# applies it to the biases too. `ExponentialLR` decays each time that you call its `step`. The same
+# TensorBoard reads both libraries' logs.
 #
 # The recipes `seven-conv` and `bottleneck-resnet`, from chapters 10 and 11, are networks that such
 # tutorials train.
@@ -75,7 +99,7 @@ from PIL import Image
 from torch.nn import functional
 from torch.utils.data import DataLoader, IterableDataset, get_worker_info
 
-from course import budget, claim, expect_learning
+from course import above, budget, claim, expect_learning
 
 picture = torch.arange(16.0).reshape(1, 1, 4, 4)
 copy_centre = functional.pad(torch.ones(1, 1, 1, 1), [1, 1, 1, 1])
@@ -137,7 +161,9 @@ for number, path in enumerate(shards):
 # It must take over two jobs from the `DataLoader`. One is sharing out the work. Every worker
 # process gets its own copy of the data set, so unless each takes different shards, an epoch shows
 # every picture once *for each worker*. The other is shuffling. We keep a **shuffle buffer** of
-# waiting examples, and hand out a random one as each new one arrives.
+# waiting examples, and hand out a random one as each new one arrives. (To use workers, move the
+# class into a `.py` file, as [appendix B](b_errors.ipynb#dataloader-worker-exited-unexpectedly)
+# explains.)
 
 
 # %%
@@ -191,15 +217,17 @@ from vislib.training import fit
 
 normalise = Preprocessing.measure(splits.train.images)
 loader = DataLoader(Records(shards, normalise, buffer_size=2000), batch_size=128)
+torch.manual_seed(0)
 model, epochs = three_conv(), budget.epochs(2)
 optimizer = torch.optim.AdamW(model.parameters(), lr=0.003)
 schedule = make_schedule("one-cycle", optimizer, epochs * math.ceil(len(shuffled) / 128))
 validation = Batches(splits.validation, normalise)
 
-history = list(fit(model, loader, optimizer, epochs, schedule=schedule, validation=validation))
+training = fit(model, loader, optimizer, epochs, schedule=schedule, validation=validation, seed=0)
+history = list(training)
 print(*history, sep="\n")
 expect_learning(history)
-claim("two epochs from the stream pass 60%", history[-1].validation_accuracy > 0.6)
+claim("two epochs from the stream pass 60%", above(history[-1].validation_accuracy, 0.6))
 
 # %% [markdown]
 # It learns as it did in chapter 10, though each epoch takes longer, since every PNG is decoded
