@@ -40,7 +40,7 @@ import torch
 from torch import nn
 from torch.nn import functional
 
-from course import check, claim, slider
+from course import above, below, check, claim, slider
 
 # %% [markdown]
 # ## From scores to probabilities
@@ -70,10 +70,10 @@ logits = torch.tensor([1.0, 2.0, 3.0])
 print("softmax(1, 2, 3) =", softmax(logits))
 
 steps = {"logit": logits, "exponential": logits.exp(), "probability": softmax(logits)}
-figure, panels = plt.subplots(1, 3, figsize=(8, 2.4))
+figure, panels = plt.subplots(1, 3, figsize=(6.5, 2.2))
 for axes, (name, values) in zip(panels, steps.items(), strict=True):
-    axes.bar_label(axes.bar(classes, values), fmt="%.2f")
-    axes.set(xlabel="class", ylabel=name)
+    axes.bar_label(axes.bar(classes, values.tolist()), fmt="%.2f")
+    axes.set(xlabel="class", ylabel=name, ymargin=0.12)
 plt.show()
 
 # %% [markdown]
@@ -110,9 +110,9 @@ show("times 0.1", softmax(logits * 0.1))
 def show_softmax(temperature):
     shares = softmax(logits / temperature)
     _, (left, right) = plt.subplots(1, 2, figsize=(6.5, 2.4))
-    left.bar_label(left.bar(classes, logits / temperature), fmt="%.2f")
+    left.bar_label(left.bar(classes, (logits / temperature).tolist()), fmt="%.2f")
     left.set(xlabel="class", ylabel="logit / temperature", ylim=(0, 17))
-    right.bar_label(right.bar(classes, shares), fmt="%.2f")
+    right.bar_label(right.bar(classes, shares.tolist()), fmt="%.2f")
     right.set(xlabel="class", ylabel="probability", ylim=(0, 1.12))
     return f"The answer is {classes[shares.argmax()]}, with a probability of {shares.max():.0%}."
 
@@ -259,7 +259,7 @@ def squared_error(logits, labels):
 leads = torch.linspace(-8, 8, 161)
 rivals = [("cross-entropy", functional.cross_entropy, "-"), ("squared error", squared_error, "--")]
 
-figure, (left, right) = plt.subplots(1, 2, figsize=(8, 3))
+figure, (left, right) = plt.subplots(1, 2, figsize=(6.5, 2.8))
 for name, loss_function, style in rivals:
     curve, steepness = [], []
     for lead in leads:
@@ -286,11 +286,11 @@ plt.show()
 # that the model gave, minus the probability that it should have given.
 
 # %%
-logits = torch.tensor([[1.0, 2.0, 3.0]], requires_grad=True)
-functional.cross_entropy(logits, torch.tensor([1])).backward()  # the truth is "cat"
+one_row = torch.tensor([[1.0, 2.0, 3.0]], requires_grad=True)  # our first logits, as a batch
+functional.cross_entropy(one_row, torch.tensor([1])).backward()  # the truth is "cat"
 
-show("gradient", logits.grad[0])
-assert torch.allclose(logits.grad, logits.softmax(dim=1) - torch.tensor([0, 1, 0]))
+show("gradient", one_row.grad[0])
+assert torch.allclose(one_row.grad, one_row.softmax(dim=1) - torch.tensor([0, 1, 0]))
 
 # %% [markdown]
 # Stepping against this gradient raises the cat's logit, and lowers each of the others in proportion
@@ -331,33 +331,34 @@ layer = nn.Linear(3, 10)
 print("weight:", tuple(layer.weight.shape), " bias:", tuple(layer.bias.shape))
 
 colour = inputs[0]
-by_hand = (layer.weight[7] * colour).sum() + layer.bias[7]
-assert torch.allclose(layer(colour)[7], by_hand, atol=1e-6)
+weighted_sum = (layer.weight[7] * colour).sum() + layer.bias[7]
+assert torch.allclose(layer(colour)[7], weighted_sum, atol=1e-6)
 
 # %% [markdown]
 # Output 7 is the logit for slice 7, and row 7 of the table says what that slice looks for. To learn
-# the rows, we use the loop from chapter 4 with our new loss.
+# the rows, we give a fresh layer to the loop from chapter 4, with our new loss.
 
 
 # %% tags=["varies"]
 def train(model, steps=300):
     optimizer = torch.optim.SGD(model.parameters(), lr=1.0)
-    losses, accuracies = [], []
+    loss_curve, accuracy_curve = [], []
     for _ in range(steps):
         optimizer.zero_grad()
         outputs = model(inputs)
         loss = functional.cross_entropy(outputs, slices)
         loss.backward()
         optimizer.step()
-        losses.append(loss.item())
-        accuracies.append((outputs.argmax(dim=1) == slices).float().mean().item())
-    return losses, accuracies
+        loss_curve.append(loss.item())
+        accuracy_curve.append((outputs.argmax(dim=1) == slices).float().mean().item())
+    return loss_curve, accuracy_curve
 
 
-losses, accuracies = train(layer)
-print(f"first step: loss {losses[0]:.2f}, accuracy {accuracies[0]:.0%}")
-print(f"last step:  loss {losses[-1]:.2f}, accuracy {accuracies[-1]:.0%}")
-assert losses[-1] < losses[0]
+torch.manual_seed(0)
+loss_curve, accuracy_curve = train(nn.Linear(3, 10))
+print(f"first step: loss {loss_curve[0]:.2f}, accuracy {accuracy_curve[0]:.0%}")
+print(f"last step:  loss {loss_curve[-1]:.2f}, accuracy {accuracy_curve[-1]:.0%}")
+assert loss_curve[-1] < loss_curve[0]
 
 # %% [markdown]
 # The loss starts not far from $\log 10 = 2.30$, and falls until the model names about nine colours
@@ -376,7 +377,7 @@ assert losses[-1] < losses[0]
 
 # %% tags=["varies"] alt="Loss and accuracy over 300 steps for three seeds. With raw logits the loss falls to 0.5 and accuracy reaches 90 percent. With an extra softmax the loss stays above 1.46 and accuracy rises more slowly."
 floor = -math.log(math.e / (math.e + 9))  # the loss for "logits" of one 1 and nine 0s
-figure, (left, right) = plt.subplots(1, 2, figsize=(8, 3))
+figure, (left, right) = plt.subplots(1, 2, figsize=(6.5, 2.8))
 final = {"raw logits": [], "extra softmax": []}
 for seed in range(3):
     for name, ending, style in [
@@ -384,10 +385,10 @@ for seed in range(3):
         ("extra softmax", [nn.Softmax(1)], "C1--"),
     ]:
         torch.manual_seed(seed)
-        losses, accuracies = train(nn.Sequential(nn.Linear(3, 10), *ending))
-        left.plot(losses, style)
-        right.plot(accuracies, style, label=name if seed == 0 else None)
-        final[name].append(accuracies[-1])
+        loss_curve, accuracy_curve = train(nn.Sequential(nn.Linear(3, 10), *ending))
+        left.plot(loss_curve, style)
+        right.plot(accuracy_curve, style, label=name if seed == 0 else None)
+        final[name].append(accuracy_curve[-1])
 left.axhline(floor, color="grey", linestyle=":")
 left.set(xlabel="step", ylabel="loss", ylim=(0, None))
 right.set(xlabel="step", ylabel="accuracy")
@@ -396,11 +397,8 @@ plt.show()
 
 for name, scores in final.items():
     print(f"{name:14}", ", ".join(f"{score:.0%}" for score in scores))
-claim("raw logits pass 85% on every seed", min(final["raw logits"]) > 0.85)
-claim(
-    "the extra softmax does worse on every seed",
-    max(final["extra softmax"]) < min(final["raw logits"]),
-)
+claim("raw logits pass 85% on every seed", above(min(final["raw logits"]), 0.85))
+claim("the extra softmax stays under 80% on every seed", below(max(final["extra softmax"]), 0.8))
 
 # %% [markdown]
 # At best, the first softmax gives one 1 and nine 0s. The second turns these into $e^1 = e$ and nine

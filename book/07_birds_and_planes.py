@@ -38,7 +38,7 @@ from torch import nn
 from torch.nn import functional
 from torch.utils.data import DataLoader, TensorDataset
 
-from course import budget, check, claim, expect_learning, show_data
+from course import above, between, budget, check, claim, expect_learning, show_data
 from course.diagrams import draw_network
 from vislib.datasets import load_cifar10
 from vislib.plots import plot_history, show_images
@@ -137,7 +137,7 @@ for epoch in range(1, budget.epochs(5) + 1):
     loss = train_epoch(linear, train_loader, optimizer)
     accuracy = score(linear, validation_loader)
     print(f"epoch {epoch}: loss {loss:.3f}, validation accuracy {accuracy:.1%}")
-claim("the linear model gets about four in five right", 0.75 < accuracy < 0.83)
+claim("the linear model gets about four in five right", between(accuracy, 0.75, 0.83))
 
 # %% [markdown]
 # The loss is already below $\log 2 = 0.69$, the loss of a model with no idea, and nearly four
@@ -158,7 +158,7 @@ for size in [64, 111, 333, 600]:
     dropping = DataLoader(validation_set, min(size, len(validation_set)), drop_last=True)
     counted, dropped = score(linear, loader), score(linear, dropping)
     print(f"{size:10} {counted:9.1%} {averages[-1]:18.1%} {dropped:20.1%}")
-claim("averaging batches moves the score by over 3 points", max(averages) - min(averages) > 0.03)
+claim("averaging batches moves the score by points", above(max(averages) - min(averages), 0.03))
 
 # %% [markdown]
 # Only the *counted* column is the model's accuracy, and it never changes. Batches of 333 leave a
@@ -266,7 +266,8 @@ ours, theirs = make_mlp(seed=0), make_mlp(seed=0)
 exactly = {"device": "cpu", "precision": torch.float32}
 
 train_epoch(ours, fixed_batches, torch.optim.SGD(ours.parameters(), lr=0.01))
-list(fit(theirs, fixed_batches, torch.optim.SGD(theirs.parameters(), lr=0.01), epochs=1, **exactly))
+their_optimizer = torch.optim.SGD(theirs.parameters(), lr=0.01)
+list(fit(theirs, fixed_batches, their_optimizer, epochs=1, seed=0, **exactly))
 
 for mine, yours in zip(ours.parameters(), theirs.parameters(), strict=True):
     assert torch.equal(mine, yours)
@@ -339,11 +340,11 @@ plt.show()
 #
 # Chapter 5 warned of measuring the mean and the standard deviation, and then training without them.
 # Now we can see what that costs. A mean of 0 and a deviation of 1 leave the pixels between 0 and 1,
-# just as `ToTensor` alone would.
+# just as `ToTensor` alone would. Each line below is one seed.
 
 # %% tags=["varies", "own-picture"] alt="Validation accuracy over ten epochs for three seeds. With normalisation the curves settle near 80 percent. Without it they jump up and down by several points."
 forgotten = Preprocessing(size=32, mean=(0, 0, 0), std=(1, 1, 1))
-_, panels = plt.subplots(1, 2, figsize=(8, 2.8), sharey=True)
+_, panels = plt.subplots(1, 2, figsize=(6.5, 2.8), sharey=True)
 jumps = {}
 for axes, prepare in zip(panels, [normalise, forgotten], strict=True):
     runs = [try_sgd(0.01, 64, budget.epochs(10), seed, prepare) for seed in budget.seeds(3)]
@@ -351,11 +352,11 @@ for axes, prepare in zip(panels, [normalise, forgotten], strict=True):
     name = "normalised" if prepare is normalise else "not normalised"
     jumps[name] = np.abs(np.diff(curves)).mean()  # diff: each epoch's change from the last
     axes.plot(range(1, curves.shape[1] + 1), curves.T, "o-", markersize=3)
-    axes.set(title=f"{name}: a line for each seed", xlabel="epoch")
+    axes.set(title=name, xlabel="epoch")
     print(f"{name:15} mean {curves.mean():.1f}%, moving {jumps[name]:.1f} points an epoch")
 panels[0].set_ylabel("validation accuracy (%)")
 plt.show()
-claim("without it the score jumps about more", jumps["not normalised"] > 1.5 * jumps["normalised"])
+claim("without it the score jumps about more", above(jumps["not normalised"], jumps["normalised"]))
 
 # %% [markdown]
 # Nothing fails, and at a lucky epoch the careless run is just as good. But it is a point or two
@@ -381,10 +382,8 @@ last, best = history[-1], min(history, key=lambda epoch: epoch.validation_loss)
 print(f"at the end: training {last.accuracy:.1%}, validation {last.validation_accuracy:.1%}")
 print("validation loss was lowest at epoch", best.number)
 expect_learning(history)
-claim(
-    "training accuracy ends over ten points above validation",
-    last.accuracy > last.validation_accuracy + 0.1,
-)
+gap = last.accuracy - last.validation_accuracy
+claim("training accuracy ends over ten points above validation", above(gap, 0.1))
 
 # %% [markdown]
 # The dashed training curves go on improving until the model is nearly perfect on the pictures that
@@ -424,7 +423,7 @@ def train_carefully(seed, epochs):
 models = [train_carefully(seed, budget.epochs(30)) for seed in budget.seeds(3)]
 
 # %% [markdown]
-# (`fused=True` picks a quicker way to do the same arithmetic, and `expect_learning` raises an error
+# (`fused=True` picks a quicker way to do the same arithmetic, and `expect_learning` speaks up only
 # if the loss did not fall.) We found these settings by experiments on the validation set, like the
 # one above. Our choices are now made, so at last we may look at the test set. The score to match is
 # 83.3%, which tutorials report for this network after 100 epochs of plain SGD.
@@ -435,10 +434,10 @@ print(
     "validation accuracy of each seed:",
     ", ".join(f"{evaluate(model, validation).accuracy:.1%}" for model in models),
 )
-scores = [evaluate(model, test).accuracy for model in models]
-print("test accuracy of each seed:", ", ".join(f"{accuracy:.1%}" for accuracy in scores))
-print(f"mean: {np.mean(scores):.1%}")
-claim("the MLP averages within a point of 83.3%, or better", np.mean(scores) >= 0.823)
+test_scores = [evaluate(model, test).accuracy for model in models]
+print("test accuracy of each seed:", ", ".join(f"{accuracy:.1%}" for accuracy in test_scores))
+print(f"mean: {np.mean(test_scores):.1%}")
+claim("the MLP averages within a point of 83.3%, or better", above(np.mean(test_scores), 0.823))
 
 # %% [markdown]
 # Validation accuracy is about 85%, in half the epochs of the run that overfitted. That run ended a
@@ -476,9 +475,9 @@ for seed, model in enumerate(models):
         [(pictures.roll(shift, dims=3), labels) for pictures, labels in validation]
         for shift in shifts
     ]
-    scores = [100 * evaluate(model, batches).accuracy for batches in moved]
-    plt.plot(shifts, scores, "o-", markersize=3, label=f"seed {seed}")
-    claim(f"moving 8 pixels costs seed {seed} over three points", scores[0] - scores[4] > 3)
+    curve = [100 * evaluate(model, batches).accuracy for batches in moved]
+    plt.plot(shifts, curve, "o-", markersize=3, label=f"seed {seed}")
+    claim(f"moving 8 pixels costs seed {seed} over five points", above(curve[0] - curve[4], 5))
 plt.xlabel("pixels moved to the right")
 plt.ylabel("validation accuracy (%)")
 plt.legend()

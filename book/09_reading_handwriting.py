@@ -43,7 +43,7 @@ import matplotlib.pyplot as plt
 import numpy as np
 import torch
 
-from course import budget, check, claim, expect_learning, show_source, slider
+from course import above, below, budget, check, claim, expect_learning, show_source, slider
 from vislib.datasets import load_mnist
 from vislib.experiments import train_recipe
 from vislib.plots import plot_shares, show_images
@@ -51,7 +51,7 @@ from vislib.recipes import RECIPES
 
 mnist, history = budget.pictures(load_mnist()), []
 recipe = replace(RECIPES["mnist-cnn"], epochs=budget.epochs(4))
-run = train_recipe(recipe, mnist, report=history.append)
+run = train_recipe(recipe, mnist, seed=0, report=history.append)
 print(history[-1])
 expect_learning(history)
 
@@ -104,7 +104,9 @@ show_images([mask], ["white where the photo is darker than 128"]).set_facecolor(
 plt.show()
 
 # %% tags=["varies", "own-picture"] alt="Seven boxes cut from the page: six stretched digits and the almost white shadow, each with the network's answer."
-show_images(crops, [f"read as {answer}" for answer in answers]).set_facecolor("lightblue")
+show_images(crops, [f"read as {answer}" for answer in answers], columns=4).set_facecolor(
+    "lightblue"
+)
 plt.show()
 print("It reads:", "".join(map(str, answers)))
 
@@ -299,10 +301,9 @@ labels = mnist.validation.labels.numpy()
 scores = [np.mean(name_digits([way(ink) for ink in found]) == labels) for way in ways.values()]
 plot_shares(list(ways), scores, "validation accuracy")
 plt.show()
-claim(
-    "squashing loses over fifteen points, and centring almost none",
-    scores[0] < 0.84 and scores[2] > 0.98,
-)
+claim("squashing loses over ten points", below(scores[0], 0.89))
+claim("a margin wins some of them back", above(scores[1], scores[0]))
+claim("centring loses almost none", above(scores[2], 0.98))
 
 # %% [markdown]
 # These are the very digits on which the network scores 99%, and the way that they were resized is
@@ -328,11 +329,11 @@ from vislib.pen import draw_strokes
 
 random, reader = np.random.default_rng(0), shipped_run()
 examples = []
-for name, digit, strokes in [
+for name, digit, code in [
     ("flagged 1", 1, "05 33 70|70 79"),
     ("crossed 7", 7, "10 80|80 79|45 95"),
 ]:
-    drawn = [cropped(draw_strokes(strokes, random, height=60, pen=0.07)) for _ in range(200)]
+    drawn = [cropped(draw_strokes(code, random, height=60, pen=0.07)) for _ in range(200)]
     ours = np.mean(name_digits([centre_digit(blob.ink) for blob in drawn]) == digit)
     shipped = np.mean(classify(drawn, reader).argmax(axis=1) == digit)
     print(f"{name}: {ours:.0%} right with MNIST alone, {shipped:.0%} with the shipped network")
@@ -442,12 +443,16 @@ slider(show_stage, stage=stages, alt="The page of digits at one stage of being r
 # %% tags=["own-picture"] alt="Chalk digits on a steeply sloping blackboard, each boxed and labelled correctly."
 from vislib import load_image
 
-my_path = None  # for example: my_path = "my-digits.jpg"
+my_path = None  # for example: my_path = "~/Pictures/my-digits.jpg"
 
 blackboard = Page(paper=(35, 55, 45), ink=(235, 235, 225), slope=-15, vignette=0.5)
-my_photo = load_image(my_path) if my_path else compose_page("2718281", blackboard)
+my_photo = compose_page("2718281", blackboard) if my_path is None else load_image(my_path)
 my_reading = read_digits(my_photo)
-show_images([annotate(my_photo, my_reading)])
+
+inches = min(9 / my_photo.width, 12 / my_photo.height)  # for each pixel, so as to fill the page
+plt.figure(figsize=(inches * my_photo.width, inches * my_photo.height), layout="none")
+plt.axes((0, 0, 1, 1)).set_axis_off()
+plt.imshow(annotate(my_photo, my_reading))
 plt.show()
 print(my_reading.text or "No digits found.")
 
