@@ -44,7 +44,7 @@ from PIL import Image
 from torch import nn
 from torch.nn import functional
 
-from course import budget, check, claim, expect_learning, show_data
+from course import above, between, budget, check, claim, expect_learning, show_data
 from vislib import load_image
 from vislib.folders.weather import weather_folder
 from vislib.plots import plot_confusion, plot_history, plot_shares, show_images
@@ -228,7 +228,7 @@ fair = np.mean([nearest_neighbour_score(groups, seed) for seed in range(50)])
 print(f"mean of 50 splits: {leaky:.0%} with copies on both sides, {fair:.0%} with them together")
 
 # %% tags=["varies"]
-claim("the leak flatters the score by over a point", leaky > fair + 0.01)
+claim("the leak flatters the score by over a point", above(leaky - fair, 0.01))
 
 # %% [markdown]
 # Those points are an illusion, since tomorrow's sky will not be a copy of anything. Your own photos
@@ -285,9 +285,9 @@ from vislib.augment import one_by_one
 from vislib.batches import Batches
 from vislib.preprocessing import Preprocessing
 
-normalise = Preprocessing(224, mean=(0.485, 0.456, 0.406), std=(0.229, 0.224, 0.225))
-training_batches = Batches(train, normalise, 32, shuffle=True, augment=one_by_one(vary))
-validation_batches = Batches(validation, normalise, 32)
+as_imagenet = Preprocessing(224, mean=(0.485, 0.456, 0.406), std=(0.229, 0.224, 0.225))
+training_batches = Batches(train, as_imagenet, 32, shuffle=True, augment=one_by_one(vary))
+validation_batches = Batches(validation, as_imagenet, 32)
 
 # %% [markdown]
 # ## The tutorial's network
@@ -310,9 +310,7 @@ validation_batches = Batches(validation, normalise, 32)
 from vislib.models.inspection import layer_table
 from vislib.models.weather import small_cnn, weight_norm_cnn
 
-torch.manual_seed(0)
-tutorial = weight_norm_cnn()
-print(layer_table(tutorial, (3, 224, 224)))
+print(layer_table(weight_norm_cnn(), (3, 224, 224)))
 
 # %% [markdown]
 # We train it as the tutorial does, with SGD and a cosine schedule. The tutorial also clips the
@@ -321,7 +319,7 @@ print(layer_table(tutorial, (3, 224, 224)))
 # and this one runs just before each step. The limit, like the strength of the augmentation, is our
 # own choice. This is the slow cell of the chapter, and takes most of its time.
 
-# %% tags=["varies", "own-picture"] alt="Loss and accuracy of the tutorial's network over 20 epochs. Validation accuracy soon nears 90 percent, and then jumps up and down by several points."
+# %% tags=["varies", "own-picture"] alt="Loss and accuracy of the tutorial's network over 20 epochs. Validation accuracy soon nears 90 percent, and then jumps up and down from one epoch to the next."
 from vislib.schedules import make_schedule
 from vislib.training import fit
 
@@ -330,7 +328,8 @@ def clip(optimizer, args, kwargs):  # PyTorch passes these three, and we need no
     nn.utils.clip_grad_value_(tutorial.parameters(), 1.0)
 
 
-epochs = budget.epochs(20)
+torch.manual_seed(0)
+tutorial, epochs = weight_norm_cnn(), budget.epochs(20)
 optimizer = torch.optim.SGD(tutorial.parameters(), lr=1e-4, momentum=0.9, weight_decay=5e-4)
 optimizer.register_step_pre_hook(clip)
 schedule = make_schedule("cosine", optimizer, epochs * len(training_batches))
@@ -342,6 +341,7 @@ history = list(
         epochs,
         schedule=schedule,
         validation=validation_batches,
+        seed=0,
     )
 )
 plot_history(history)
@@ -350,16 +350,16 @@ late = [epoch.validation_accuracy for epoch in history[-12:]]
 print("validation, last epochs:", " ".join(f"{100 * accuracy:.1f}" for accuracy in late))
 print(f"training accuracy: {history[-1].accuracy:.1%}")
 expect_learning(history)
-claim("it passes 85%", max(late) > 0.85)
-claim("its score swings by over a point", max(late) - min(late) > 0.01)
+claim("it passes 85%", above(max(late), 0.85))
+claim("its score swings by over a point", above(max(late) - min(late), 0.01))
 
 # %% [markdown]
 # ## Why 95% comes and goes
 #
-# Our run ends near 90%, but it swings by several points on the way. There are about 170 validation
-# photos, so one photo is 0.6 points. A dozen or so lie near the border between two classes, and an
-# epoch's changes to the weights can tip several across. Stop at a lucky epoch, and you have two
-# points more without a better model. Let the copies leak, and you can gain a little more.
+# The score settles somewhere near 90%, but it swings from one epoch to the next. There are about
+# 170 validation photos, so one photo is 0.6 points. Some lie near the border between two classes,
+# and an epoch's changes to the weights can tip several across. Stop at a lucky epoch, and you have
+# a point or two more without a better model. Let the copies leak, and you can gain a little more.
 #
 # Then there is luck in the choice of photos. Imagine a model that is right on exactly 95% of all
 # the weather photos in the world, and draw many test sets of 170 for it. We need no model to try
@@ -396,8 +396,9 @@ for count in (170, 1000, 10_000):
     print(f"95% of {count:6,} photos: the true accuracy is probably {low:.1%} to {high:.1%}")
 
 # %% [markdown]
-# To *hold* 95%, then, we need two things: a model whose true accuracy is comfortably above it, and
-# a measurement on many more than 170 photos.
+# To *show* that a model reaches 95%, then, the whole interval must lie above it. That takes two
+# things: a true accuracy that is comfortably higher, and a measurement on many more than 170
+# photos.
 #
 # ## A smaller network
 #
@@ -418,9 +419,9 @@ stages = [("pool\nconv", shape) for shape in ["32 × 24 × 24", "64 × 12 × 12"
 ending = [("global\naverage", "128"), ("linear", "4 logits")]
 draw_network([("conv\nstride 2", "16 × 48 × 48"), *stages, *ending])
 plt.show()
-for name, model, size in [("tutorial", weight_norm_cnn(), 224), ("small", small_cnn(), 96)]:
-    flops = count_flops(model, (3, size, size))
-    print(f"{name:8} {count_parameters(model):8,} parameters {flops / 1e6:5.0f} MFLOPs")
+for name, network, size in [("tutorial", weight_norm_cnn(), 224), ("small", small_cnn(), 96)]:
+    flops = count_flops(network, (3, size, size))
+    print(f"{name:8} {count_parameters(network):8,} parameters {flops / 1e6:5.0f} MFLOPs")
 
 # %% [markdown]
 # For augmentation we mirror each photo and shift it by whole pixels. We leave the colours alone,
@@ -472,34 +473,38 @@ folds = deal(known.labels, groups[parts != 2], [1, 1, 1, 1, 1])
 
 results = []
 for fold in range(5):
-    model, normalise = train_small(budget.photos(known.subset(folds != fold)), seed=fold)
-    results.append(score(model, normalise, known.subset(folds == fold)))
+    fold_model, fold_normalise = train_small(budget.photos(known.subset(folds != fold)), seed=fold)
+    results.append(score(fold_model, fold_normalise, known.subset(folds == fold)))
     print(f"fold {fold + 1}: {results[-1].accuracy:.1%}")
 
 confusion = sum(result.confusion for result in results)
 accuracy = (confusion.trace() / confusion.sum()).item()  # the trace is the sum of the diagonal
 low, high = accuracy_interval(accuracy, len(groups[parts != 2].unique()))
 print(f"all folds: {accuracy:.1%}, probably {low:.1%} to {high:.1%}")
-claim("the small CNN holds 95% over the five folds", accuracy > 0.95)
+claim("the small CNN scores about 96% over the five folds", between(accuracy, 0.945, 0.98))
 
 # %% [markdown]
 # Single folds still swing by a few points, just as the coin tosses said they would, but the total
-# is much steadier. The book's benchmark repeats it over all the photos with three seeds, and every
-# seed passes 96%. That is good evidence, and not proof. The interval, for which we counted groups
-# because a copy is not new evidence, still reaches down to about 95%. And we chose the network's
-# settings by this same cross-validation, which flatters it a little.
+# is much steadier, at about 96%. The book's benchmark repeats it over all the photos with three
+# seeds, and gets between 96% and 97% each time.
+#
+# Have we reached the tutorial's target, then? Probably, but we have not shown it. The interval, for
+# which we counted groups because a copy is not new evidence, reaches down to about 95%, and whether
+# it starts just above or just below is the luck of the run. We also chose the network's settings by
+# this same cross-validation, which flatters it a little. What we can report is "about 96%, give or
+# take a point or so".
 #
 # The five confusion matrices, added up, show where the remaining mistakes are.
 
-# %% tags=["varies", "own-picture"] alt="The confusion matrix over five folds. The largest count off the diagonal is for cloudy photos that were called shine."
+# %% tags=["varies", "own-picture"] alt="The confusion matrix over five folds. Nearly all photos are on the diagonal, and most of the others are in the row or the column for cloudy."
 plot_confusion(confusion, classes)
 plt.show()
 mistakes = confusion.sum() - confusion.trace()
 print(f"{confusion[0, 2] + confusion[2, 0]} of {mistakes} mistakes mix up cloudy and shine")
 about_cloud = confusion[0, 1:].sum() + confusion[1:, 0].sum()
-claim("most mistakes involve the cloudy class", about_cloud > mistakes / 2)
+claim("most mistakes involve the cloudy class", above(about_cloud / mistakes, 0.5))
 
-# %% tags=["varies", "data-picture"] alt="Photos labelled cloudy that the model called shine, and the reverse. Most show white clouds in a blue sky."
+# %% tags=["varies", "data-picture"] alt="Photos labelled cloudy that the model called shine, and the reverse. Skies with both cloud and blue could have either label."
 mixed_up, titles = [], []
 for fold, result in enumerate(results):
     paths = known.subset(folds == fold).paths
@@ -511,9 +516,9 @@ if mixed_up:
     show_data("weather", mixed_up[:12], titles[:12], columns=4)
 
 # %% [markdown]
-# Many of those are white clouds in a blue sky. Is that cloudy, or shine? The collection has such
-# skies under both labels. When classes overlap, no model can reach 100%, and the last points are
-# better won by deciding what the labels mean than by changing the network.
+# Picture white clouds in a blue sky. Is that cloudy, or shine? The collection has such skies under
+# both labels. When classes overlap, no model can reach 100%, and the last points are better won by
+# deciding what the labels mean than by changing the network.
 #
 # ## The final model
 #
@@ -525,13 +530,14 @@ model, normalise = train_small(budget.photos(known), seed=0)
 result = score(model, normalise, small.subset(parts == 2))
 low, high = accuracy_interval(result.accuracy, len(groups[parts == 2].unique()))
 print(f"test accuracy: {result.accuracy:.1%}, probably {low:.1%} to {high:.1%}")
-claim("the test agrees with cross-validation, within its interval", low < accuracy < high)
+claim("the final model passes 91% on the test", above(result.accuracy, 0.91))
 
 # %% [markdown]
-# That is a point or two below the cross-validation score. We have seen it land on either side of
-# 95%, with nothing changed but the processor's rounding. You now know how little that means: it is
-# a few photos, and the interval easily holds both numbers. Report it as it comes, since trying
-# other seeds until it passed would make it worthless. Quote the interval along with the number.
+# Expect about 95%, a point or two below the cross-validation score. It lands on either side of the
+# target with nothing changed but the seed or the processor's rounding. You now know how little that
+# means: it is a few photos, and the interval is some seven points wide. Report it as it comes, with
+# its interval, since trying other seeds until it passed would make it worthless.
+#
 # Finally we save the model with its classes and preprocessing, load it again, and ask about a photo
 # that is not in the collection at all.
 
@@ -560,7 +566,8 @@ plt.show()
 # first, and decode them only once. Keep copies together when you split, stratify by class, and
 # augment only the training photos. On 170 photos, a score of 95% could mean anything from 91% to
 # 98%, so use cross-validation and quote an interval. A small network with global average pooling
-# holds 95% for a fiftieth of the arithmetic, and is quick enough to measure properly.
+# scores about 96% for a fiftieth of the arithmetic, and is quick enough to measure properly. Even
+# so, a thousand photos are too few to be sure that it is above 95%.
 #
 # ## Exercises
 #

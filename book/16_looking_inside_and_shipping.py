@@ -45,7 +45,7 @@ import torch
 from PIL import Image
 from torch.nn import functional
 
-from course import budget, check, claim, show_data
+from course import above, below, budget, check, claim, show_data
 from vislib.batches import Batches
 from vislib.datasets import ImageSet, Splits, load_cifar10
 from vislib.evaluation import evaluate
@@ -57,16 +57,16 @@ from vislib.recipes import RECIPES
 splits = load_weather(96)
 train, validation = budget.photos(splits.train), budget.photos(splits.validation)
 classes = train.classes
-recipe = replace(RECIPES["weather-small"], epochs=budget.epochs(40))
 
 
-def train_on(pictures):
-    run = train_recipe(recipe, Splits.without_test(pictures), report=lambda epoch: None)
+def train_on(pictures, epochs):
+    recipe = replace(RECIPES["weather-small"], epochs=budget.epochs(epochs))
+    run = train_recipe(recipe, Splits.without_test(pictures), seed=0, report=lambda epoch: None)
     run.model.cpu()
     return run
 
 
-run = train_on(train)
+run = train_on(train, epochs=40)
 model, normalise = run.model, run.preprocessing
 result = evaluate(model, Batches(validation, normalise), device="cpu")
 print(f"validation accuracy: {result.accuracy:.1%}")
@@ -82,25 +82,26 @@ print(f"validation accuracy: {result.accuracy:.1%}")
 losses = functional.cross_entropy(result.logits, result.labels, reduction="none")  # one a photo
 confidences = result.logits.softmax(dim=1).amax(dim=1)
 worst = losses.argsort(descending=True)[:6]
-titles = [
+verdicts = [
     f"{classes[result.labels[index]]}, called\n"
     f"{classes[result.predictions[index]]} ({confidences[index]:.0%})"
     for index in worst
 ]
 share = (losses[worst].sum() / losses.sum()).item()
-print(*(title.replace("\n", " ") for title in titles), sep="\n")
+print(*(verdict.replace("\n", " ") for verdict in verdicts), sep="\n")
 print(f"these 6 of {len(losses)} photos make {share:.0%} of the loss")
-claim("six photos make over half of the loss", share > 0.5)
+claim("six photos make over a third of the loss", above(share, 1 / 3))
 
 # %% tags=["varies", "data-picture"] alt="The six validation photos with the highest loss, each with its label and the model's answer."
-show_data("weather", validation.subset(worst).paths, titles, columns=3)
+show_data("weather", validation.subset(worst).paths, verdicts, columns=3)
 
 # %% [markdown]
-# Sort what you see into three heaps. Some labels are *wrong*, and the model has found a slip in
-# your data. Some photos are *ambiguous*, like the white clouds in a blue sky of chapter 14. And
-# some are *real mistakes*, which no person would make. If those have something in common, such as
-# night or fog, you know which photos to collect next. Ten minutes spent like this usually gains
-# more than an hour of tuning.
+# A handful of photos makes much of the loss, so they repay a close look. Sort such photos into
+# three heaps. Some labels are *wrong*, and the model has found a slip in your data. Some photos are
+# *ambiguous*, like the white clouds in a blue sky of chapter 14. And some are *real mistakes*,
+# which no person would make. If those have something in common, such as night or fog, you know
+# which photos to collect next. Ten minutes spent like this usually gains more than an hour of
+# tuning.
 #
 # ## Feature maps
 #
@@ -167,8 +168,8 @@ def heat_map(label):
 tabby, espresso = heat_map(281), heat_map(967)  # their numbers among ImageNet's classes
 show_images([pair, overlay(pair, tabby), overlay(pair, espresso)], ["photo", "tabby", "espresso"])
 plt.show()
-claim("the heat for tabby is on the left", tabby[:, :224].sum() > 2 * tabby[:, 224:].sum())
-claim("for espresso it is on the right", espresso[:, 224:].sum() > 2 * espresso[:, :224].sum())
+claim("the heat for tabby is on the left", above(tabby[:, :224].sum() / tabby.sum(), 2 / 3))
+claim("for espresso it is on the right", above(espresso[:, 224:].sum() / espresso.sum(), 2 / 3))
 
 # %% [markdown]
 # The same picture gives a different map for each question. `vislib`'s `grad_cam` does the same sum,
@@ -180,14 +181,14 @@ print(
 )
 
 # %% [markdown]
-# The maps are coarse, and they show where the evidence was, not what it was. They are best at one
-# thing: catching a model that is looking at the wrong place altogether.
+# The maps are coarse. They show roughly where the evidence was, and not what it was. They are best
+# at one thing: raising the alarm when a model is looking at the wrong place altogether.
 #
 # ## Pitfall: right for the wrong reason
 #
 # Suppose that all your rain photos came from one webcam, which prints its logo in a corner. Let us
 # stage that, by stamping a small mark on every rain photo in both the training and the validation
-# set.
+# set. Half as many epochs are enough this time.
 #
 # > **Predict.** What will the validation score say about this model? And what will the model say
 # > about a dry day that has the mark?
@@ -199,8 +200,8 @@ RAIN = classes.index("rain")
 def stamp(images):
     """Add a magenta square with a white border."""
     marked = images.clone()
-    marked[..., 12:28, 12:28] = 255
-    marked[..., 15:25, 15:25] = torch.tensor([255, 0, 255], dtype=torch.uint8).reshape(3, 1, 1)
+    marked[..., 16:32, 16:32] = 255
+    marked[..., 19:29, 19:29] = torch.tensor([255, 0, 255], dtype=torch.uint8).reshape(3, 1, 1)
     return marked
 
 
@@ -215,34 +216,70 @@ def called_rain(images):
     return (answers == RAIN).float().mean().item()
 
 
-fooled = train_on(with_webcam(train))
+fooled = train_on(with_webcam(train), epochs=20)
 score = evaluate(fooled.model, Batches(with_webcam(validation), fooled.preprocessing), device="cpu")
 rain, dry = validation.only(["rain"]).images, validation.only(["cloudy", "shine", "sunrise"]).images
 print(f"validation accuracy: {score.accuracy:.1%}")
 print(f"called rain: {called_rain(rain):.0%} of rain photos without the mark")
 print(f"             {called_rain(stamp(dry)):.0%} of other photos with it")
-claim("it scores well", score.accuracy > 0.93)
-claim("it misses most rain that has no mark", called_rain(rain) < 0.5)
+claim("it scores well", above(score.accuracy, 0.92))
+claim("it misses most rain that has no mark", below(called_rain(rain), 0.5))
+claim("it calls many other photos rain if they have it", above(called_rain(stamp(dry)), 1 / 3))
 
 # %% [markdown]
-# The score is as good as ever, and the model is useless. It misses nearly all real rain, and calls
-# most photos with the mark rain. It has learned the mark, which was much easier than learning rain.
-# No split could have warned us, because the validation photos share the flaw. Grad-CAM shows it at
-# a glance.
+# The score is about as good as ever, and the model is useless. It misses most real rain, and the
+# mark is often enough to make a dry day rainy. It has learned the mark, which was much easier than
+# learning rain. No split could have warned us, because the validation photos share the flaw. Would
+# Grad-CAM have? We stamp the rocket photo, and ask for the evidence for rain.
 
-# %% tags=["varies", "own-picture"] alt="The rocket photograph with a small square mark near its corner, and the heat map for rain, which glows only on the corner around the mark."
+# %% tags=["varies", "own-picture"] alt="The rocket photograph with a small square mark near its top left corner, and the heat map for rain. The glow covers that whole quarter of the picture, most of which is sky."
 marked = stamp(rocket)
 heat = grad_cam(fooled.model, fooled.preprocessing(marked[None]), torch.tensor([RAIN]))[0]
-show_images([marked, overlay(marked, heat)], ["with the mark", "evidence for rain"])
+show_images([marked, overlay(marked, heat)], ["with the mark", "Grad-CAM for rain"])
 plt.show()
-claim("the heat is on the mark", heat[12:28, 12:28].mean() > 3 * heat.mean())
+in_quarter, on_mark = heat[:48, :48].sum() / heat.sum(), heat[16:32, 16:32].sum() / heat.sum()
+print(f"{in_quarter:.0%} of the heat is in the top left quarter, and {on_mark:.0%} is on the mark")
+claim("over half of the heat is in the mark's quarter", above(in_quarter, 0.5))
+claim("little of it is on the mark itself", below(on_mark, 0.2))
 
 # %% [markdown]
-# The heat fills the corner that holds the mark, and ignores the sky. It is broader than the mark
-# because the last maps are only 6 × 6. What the model did is called **shortcut learning** (no
-# relation to a ResNet's shortcuts), and it happens in earnest: models meant to find pneumonia in
-# X-rays have learned to recognise the hospital instead. When you take your own photos, vary the
-# background, the light and the camera *within* every class.
+# The heat is gathered in one corner, which should make us suspicious: why would rain be only there?
+# But about nine tenths of it lies outside the mark, mostly on the sky, and the hottest point need
+# not be on the mark at all. Someone who did not know our trick might conclude that the model reads
+# the sky.
+#
+# The map cannot do better. It is drawn from the last feature maps, which have only 6 × 6 places,
+# and each place has a receptive field (chapter 10) 73 pixels wide, in a picture of 96. Every place
+# that can see the mark may respond to it, and Grad-CAM paints the place that responded, not the
+# pixels that it responded to.
+#
+# So treat a heat map as a guess, and test the guess by changing the picture. Taking something away
+# to see whether it mattered is called an **ablation**. We paint over the mark with the picture's
+# average colour, and then instead over all the rest of that glowing quarter.
+
+# %% tags=["varies", "own-picture"] alt="The marked rocket photograph three times, with the model's probability of rain. It is high for the whole picture, low with the mark covered, and still high with the sky around the mark covered."
+average = marked.float().mean(dim=(1, 2), keepdim=True).byte()
+no_mark, no_sky = marked.clone(), marked.clone()
+no_mark[:, 16:32, 16:32] = average
+no_sky[:, :48, :48] = average
+trials = torch.stack([marked, no_mark, stamp(no_sky)])
+
+chances = fooled.model(fooled.preprocessing(trials)).softmax(dim=1)[:, RAIN].tolist()
+changes = ["nothing covered", "the mark covered", "the sky around it covered"]
+titles = [f"{change}\n{chance:.0%} rain" for change, chance in zip(changes, chances, strict=True)]
+show_images(trials, titles)
+plt.show()
+claim("with the mark covered, it no longer says rain", below(chances[1], 0.5))
+claim("with the sky around it covered, it still does", above(chances[2], 0.5))
+
+# %% [markdown]
+# That settles it. The sky that took most of the heat hardly matters, and the mark decides the
+# answer. The first exercise turns this test into a map of its own.
+#
+# What the model did is called **shortcut learning** (no relation to a ResNet's shortcuts), and it
+# happens in earnest: models meant to find pneumonia in X-rays have learned to recognise the
+# hospital instead. When you take your own photos, vary the background, the light and the camera
+# *within* every class.
 #
 # ## Can you believe its confidence?
 #
@@ -282,7 +319,8 @@ plt.gca().set(xlabel="mean confidence in the bin (%)", ylabel="accuracy in the b
 plt.legend()
 plt.show()
 print(f"temperature: {temperature:.2f}")
-claim("the temperature cuts the gap to a third", gaps["with temperature"] < gaps["as trained"] / 3)
+gap_left = gaps["with temperature"] / gaps["as trained"]
+claim("the temperature removes most of the gap", below(gap_left, 1 / 3))
 
 # %% [markdown]
 # This model is too modest: when it says 60%, it is right far more often than that. It was trained
@@ -298,19 +336,17 @@ claim("the temperature cuts the gap to a third", gaps["with temperature"] < gaps
 # > **Predict.** We show the weather model four things that are not weather. Will its probabilities
 # > be near 25% each?
 
-# %% tags=["varies", "own-picture"] alt="A cat, a cup of coffee, a brick wall and random noise, each titled with a kind of weather and a confidence, all of them high."
+# %% tags=["varies", "own-picture"] alt="A cat, a cup of coffee, a brick wall and random noise, each titled with a kind of weather and a confidence. The confidences are far above 25 percent."
 from vislib.prediction import probabilities
 
 noise = np.random.default_rng(0).integers(256, size=(96, 96, 3), dtype=np.uint8)
 strangers = [skimage.data.chelsea(), skimage.data.coffee(), skimage.data.brick(), noise]
 strangers = [Image.fromarray(photo).convert("RGB") for photo in strangers]
-confidence, answers = probabilities(run, strangers).max(dim=1)  # the largest, and where it is
-titles = [
-    f"{classes[answer]}: {sure:.0%}" for answer, sure in zip(answers, confidence, strict=True)
-]
+sureness, answers = probabilities(run, strangers).max(dim=1)  # the largest, and where it is
+titles = [f"{classes[answer]}: {sure:.0%}" for answer, sure in zip(answers, sureness, strict=True)]
 show_images([normalise.pixels(picture) for picture in strangers], titles)
 plt.show()
-claim("it is over 90% sure about something that is not weather", confidence.max() > 0.9)
+claim("it is over 90% sure about something that is not weather", above(sureness.max(), 0.9))
 
 # %% [markdown]
 # Softmax shares 100% among the classes that it has, and "none of these" is not one of them. The
@@ -409,10 +445,10 @@ _ = shutil.copy(example / "cloudy" / "cloudy1.jpg", example / "shine")
 from vislib.folders.training import train_folder
 from vislib.models.backbones import DEFAULT_BACKBONE
 
-mine = example  # for your own photos: mine = Path("my-photos")
+mine = example  # for your own photos: mine = "~/Pictures/my-photos"
 out = Path(tempfile.mkdtemp())  # to keep it, name a folder such as Path("runs/mine")
 backbone = DEFAULT_BACKBONE if budget.download() else None  # None trains from scratch
-final = train_folder(mine, out, backbone=backbone, progress=False)
+final = train_folder(Path(mine).expanduser(), out, backbone=backbone, progress=False)
 
 low, high = final.metrics["test_interval"]
 print(f"test accuracy: {final.metrics['test_accuracy']:.0%}, probably {low:.0%} to {high:.0%}")
@@ -437,20 +473,22 @@ print("saved:", ", ".join(sorted(path.name for path in out.iterdir())))
 #
 # ## Recap
 #
-# A score is where checking begins. Look at the photos with the highest loss, and use Grad-CAM to
-# see whether the model attends to the right place, since a shortcut that runs through all your
-# photos will not show in any split. Fit a temperature before you believe a confidence, and do not
-# believe it at all for photos unlike the training ones. Ship the preprocessing and the class names
-# with the weights, and compare the shipped model's answers with the original's.
+# A score is where checking begins. Look at the photos with the highest loss. A shortcut that runs
+# through all your photos will not show in any split, so use Grad-CAM to see roughly where the model
+# looks, and then cover things up to learn what it really depends on. Fit a temperature before you
+# believe a confidence, and do not believe it at all for photos unlike the training ones. Ship the
+# preprocessing and the class names with the weights, and compare the shipped model's answers with
+# the original's.
 #
 # ## Exercises
 #
 # ### Exercise 1: cover it up
 #
-# There is a way to see where a model looks that needs no gradients. Cover one patch of the picture
-# at a time, and see how far the logit falls. `inputs` is one normalised picture of shape (channels,
-# height, width), whose sides are multiples of `patch`. Set each patch in turn to zero, which is the
-# average colour. Return a matrix with the fall in the logit of class `label` for each patch.
+# We covered the mark because we knew where it was. When you do not know, cover one patch of the
+# picture at a time, and see how far the logit falls. `inputs` is one normalised picture of shape
+# (channels, height, width), whose sides are multiples of `patch`. Set each patch in turn to zero,
+# which is the average colour. Return a matrix with the fall in the logit of class `label` for each
+# patch.
 
 
 # %% tags=["exercise"]
@@ -482,8 +520,9 @@ check(occlusion_map)
 #     return falls
 # ```
 #
-# Try `occlusion_map(fooled.model, fooled.preprocessing(marked), RAIN, 16)`. It runs the model once
-# for every patch, where Grad-CAM runs it once in all.
+# Try `occlusion_map(fooled.model, fooled.preprocessing(marked), RAIN, 16)`. The mark's patch stands
+# far above all the others. The price of this sharper map is that it runs the model once for every
+# patch, where Grad-CAM runs it once in all.
 #
 # </details>
 #
