@@ -56,6 +56,7 @@ def test_the_outputs_come_from_one_clean_run_of_this_code(script):
     for output in (output for cell in cells for output in cell.outputs):
         assert output.output_type != "error" and output.get("name") != "stderr", output
     assert "Not checked" not in printed(script)
+    assert chapters.differing_claims(notebook) == []
     assert not re.search(r"/(home|root|tmp|work|Users)/", printed(script))
 
 
@@ -71,12 +72,25 @@ def test_every_claim_was_checked_when_the_chapter_ran(script):
 
 @every_chapter
 def test_no_picture_from_a_data_set_is_stored(script):
-    uses_data = re.search(r"vislib\.(datasets|folders)", script.read_text(encoding="utf-8"))
+    uses_data = re.search(
+        r"vislib\.(datasets|downloads|folders)", script.read_text(encoding="utf-8")
+    )
     for cell in code_cells(stored(script)):
         if "data-picture" in tags(cell):
             assert [output.get("text") for output in cell.outputs] == [chapters.PICTURE_NOTICE]
         elif uses_data and (has_figure(cell) or has_slider(cell)):
             assert "own-picture" in tags(cell), f"Whose picture is this?\n{cell.source}"
+
+
+@every_chapter
+def test_a_data_picture_is_stored_as_a_record_of_hashes_and_titles(script):
+    notebook = stored(script)
+    records = notebook.metadata.get(chapters.RECORDS, {})
+    assert set(records) == set(map(chapters.record_key, chapters.picture_cells(notebook)))
+    for record in records.values():
+        assert set(record) == {"data", "pictures", "titles", "columns"}
+        assert len(record.pictures) == len(record.titles)
+        assert all(re.fullmatch(r"(\w+/[^/]+ )?[0-9a-f]{16}", one) for one in record.pictures)
 
 
 @every_chapter

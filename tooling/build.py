@@ -11,6 +11,7 @@ import nbformat
 import yaml
 
 from tooling import chapters
+from tooling.pictures import add_pictures
 
 
 def run_time(script: Path) -> str:
@@ -55,6 +56,7 @@ def stage(source: Path, use_runs: bool) -> None:
         if notebook is None:
             print(f"{committed.name} differs from its script; using it as it is.", file=sys.stderr)
             notebook = chapters.read_notebook(committed)
+        add_pictures(script, notebook, cache=source.parent / "pictures")
         for cell in chapters.code_cells(notebook):
             if "alt" in cell.metadata:
                 cell.metadata["mystnb"] = {"image": {"alt": cell.metadata["alt"]}}

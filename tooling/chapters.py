@@ -3,6 +3,7 @@
 import hashlib
 import json
 import os
+import sys
 from pathlib import Path
 from string import Template
 from typing import Any
@@ -16,6 +17,9 @@ ROOT = Path(__file__).resolve().parent.parent
 BOOK = ROOT / "book"
 KERNEL = {"name": "python3", "display_name": "Python 3", "language": "python"}
 PICTURE_NOTICE = "[Pictures from the data set appear here when you run the chapter.]\n"
+RECORDS = "data_pictures"  # the metadata in which `show_data` says which pictures it drew
+
+sys.path.append(str(BOOK))  # for `course`, which is imported only where needed, as it loads PyTorch
 
 
 def label(script: Path) -> str:
@@ -89,10 +93,35 @@ def with_outputs(script: Path, executed: Path) -> NotebookNode | None:
         cell.outputs, cell.execution_count = done.outputs, done.execution_count
     for key in ("executed_code", "executed_seconds"):
         notebook.metadata[key] = source.metadata[key]
+    if RECORDS in source.metadata:
+        notebook.metadata[RECORDS] = source.metadata[RECORDS]
     return notebook
 
 
+def picture_cells(notebook: NotebookNode) -> list[NotebookNode]:
+    return [cell for cell in code_cells(notebook) if "data-picture" in tags(cell)]
+
+
+def record_key(cell: NotebookNode) -> str:
+    """A record belongs to a cell's code, wherever in the notebook that cell may move."""
+    return hashlib.sha256(cell.source.encode()).hexdigest()[:16]
+
+
 def remove_data_pictures(notebook: NotebookNode) -> None:
-    for cell in code_cells(notebook):
-        if "data-picture" in tags(cell):
-            cell.outputs = [nbformat.v4.new_output("stream", name="stdout", text=PICTURE_NOTICE)]
+    """Put a notice in place of each data set's figure, and its record in the metadata."""
+    earlier, records = notebook.metadata.pop(RECORDS, {}), {}
+    for cell in picture_cells(notebook):
+        found = [output.get("metadata", {}).get(RECORDS) for output in cell.outputs]
+        if record := next(filter(None, found), earlier.get(record_key(cell))):
+            records[record_key(cell)] = record
+        cell.outputs = [nbformat.v4.new_output("stream", name="stdout", text=PICTURE_NOTICE)]
+    if records:
+        notebook.metadata[RECORDS] = records
+
+
+def differing_claims(notebook: NotebookNode) -> list[str]:
+    """The lines in which a run says that it does not bear out the prose."""
+    from course.claims import DIFFERS
+
+    texts = ["".join(one.get("text", "") for one in cell.outputs) for cell in code_cells(notebook)]
+    return [line for text in texts for line in text.splitlines() if line.startswith(DIFFERS)]

@@ -8,14 +8,19 @@ from pathlib import Path
 
 import nbformat
 from nbclient import NotebookClient
-from nbclient.exceptions import CellExecutionError
+from nbclient.exceptions import CellExecutionError, DeadKernelError
+from nbformat import NotebookNode
 
 from tooling import chapters
 
 QUIET = ["--IPKernelApp.log_level=ERROR"]
 
 
-def execute(script: Path) -> None:
+class ChapterError(Exception):
+    """A chapter did not finish. The message's last line names it and says why."""
+
+
+def execute(script: Path) -> NotebookNode:
     """Run one chapter, and keep the result under _build."""
     print(f"Running {script.stem} ...", file=sys.stderr, flush=True)
     notebook = chapters.read_script(script)
@@ -27,7 +32,11 @@ def execute(script: Path) -> None:
         client = NotebookClient(notebook, timeout=None, record_timing=False, extra_arguments=QUIET)
         client.execute(cwd=chapters.BOOK, env=environment)
     except CellExecutionError as error:
-        raise SystemExit(f"{script.name} failed:\n{error}") from None
+        details = re.sub(r"\x1b\[[\d;]*m", "", str(error))  # colours, which a log shows as codes
+        cause = f"{error.ename}: {error.evalue}".splitlines()[0]
+        raise ChapterError(f"{details}\n{script.stem}: stopped by an error. {cause}") from None
+    except DeadKernelError:
+        raise ChapterError(f"{script.stem}: Python died, perhaps for lack of memory.") from None
     for cell in chapters.code_cells(notebook):  # a finished progress bar has nothing to say
         cell.outputs = [
             output
@@ -39,6 +48,7 @@ def execute(script: Path) -> None:
     chapters.run_path(script).parent.mkdir(parents=True, exist_ok=True)
     nbformat.write(notebook, chapters.run_path(script))
     print(f"  done in {notebook.metadata['executed_seconds']} s", file=sys.stderr)
+    return notebook
 
 
 def fetch_data(code: str) -> None:
@@ -50,35 +60,69 @@ def fetch_data(code: str) -> None:
 
     try:
         for name, download in DOWNLOADS.items():
-            if re.search(rf"(load|read)_{name}\(", code) and not practice_chosen():
+            loads = rf"(load|read|open)_{name}\(|{name}_folder\("
+            if re.search(loads, code) and not practice_chosen():
                 download(data_folder())
     except VislibError as error:
         raise SystemExit(str(error)) from None
 
 
+def report_claims(script: Path, notebook: NotebookNode) -> list[str]:
+    """Echo the claims that differ under the chapter's name, and return them with that name."""
+    if lines := chapters.differing_claims(notebook):
+        print(f"In {script.stem}:", *lines, sep="\n", file=sys.stderr)
+    return [f"{script.stem}: {line}" for line in lines]
+
+
 def run(names: list[str]) -> None:
     """Run the named chapters or, with no names, all that have changed since their last run."""
     for script in chapters.find_chapters(names):
-        if names or not chapters.with_outputs(script, chapters.run_path(script)):
-            execute(script)
+        notebook = None if names else chapters.with_outputs(script, chapters.run_path(script))
+        try:
+            report_claims(script, notebook or execute(script))
+        except ChapterError as error:
+            raise SystemExit(
+                f"{error}\nThe book was not built. The chapters that finished are kept: "
+                "`python tasks.py book` builds with them, and with the stored outputs of the rest."
+            ) from None
 
 
 def store(names: list[str]) -> None:
-    """Bring committed notebooks up to date, running those that are named or have new code."""
+    """Bring committed notebooks up to date, running those that are named or have no run yet.
+
+    A chapter that fails, or whose run differs from its text, keeps the notebook that it had.
+    """
     if os.environ.get("VISLIB_PRACTICE") == "1":
         raise SystemExit("Committed notebooks come from the real data: unset VISLIB_PRACTICE.")
+    refused = []
     for script in chapters.find_chapters(names):
         write_setup_cell(script)
-        committed = script.with_suffix(".ipynb")
-        notebook = None if names else chapters.with_outputs(script, committed)
-        if notebook is None:
-            execute(script)
-            notebook = chapters.with_outputs(script, chapters.run_path(script))
-        if notebook is None:
-            raise SystemExit(f"The code of {script.name} changed while it ran. Store it again.")
+        try:
+            notebook = outputs_to_store(script, run_again=bool(names))
+        except ChapterError as error:
+            print(error, file=sys.stderr)
+            refused.append(str(error).splitlines()[-1])
+            continue
+        if differences := report_claims(script, notebook):
+            refused += differences
+            continue
         chapters.remove_data_pictures(notebook)
-        nbformat.write(notebook, committed)
+        nbformat.write(notebook, script.with_suffix(".ipynb"))
         script.touch()  # Jupytext refuses to open a pair whose notebook is the newer file
+    if refused:
+        advice = "Mend each, and name it to run it again: python tasks.py store CHAPTER"
+        raise SystemExit("\n".join(["These chapters were not stored:", *refused, advice]))
+
+
+def outputs_to_store(script: Path, run_again: bool) -> NotebookNode:
+    """The committed outputs while they fit the code, or else a full run's, made now if need be."""
+    for source in [] if run_again else [script.with_suffix(".ipynb"), chapters.run_path(script)]:
+        if notebook := chapters.with_outputs(script, source):
+            return notebook
+    execute(script)
+    if notebook := chapters.with_outputs(script, chapters.run_path(script)):
+        return notebook
+    raise ChapterError(f"{script.stem}: its code changed while it ran.")
 
 
 def write_setup_cell(script: Path) -> None:
