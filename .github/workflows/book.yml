@@ -13,22 +13,19 @@ permissions:
 concurrency:
   group: book-${{ github.ref }}
 
-env:
-  PIP_NO_CACHE_DIR: "1" # a second copy of PyTorch's GPU libraries would only fill the disk
-
 jobs:
   test:
     runs-on: ubuntu-latest
     timeout-minutes: 60
     steps:
-      - uses: actions/checkout@v5
+      - uses: actions/checkout@v7
         with:
           persist-credentials: false
-      - uses: actions/setup-python@v6
+      - uses: actions/setup-python@v7
         with:
-          python-version: "3.11"
+          python-version-file: .python-version
       - run: chromium --version # without it, the browser tests would skip
-      - run: python tasks.py test
+      - run: python tasks.py --torch cpu test # a runner has no GPU, and a small disk
 
   build:
     needs: test
@@ -36,21 +33,22 @@ jobs:
     runs-on: ubuntu-latest
     timeout-minutes: 300
     steps:
-      - uses: actions/checkout@v5
+      - uses: actions/checkout@v7
         with:
           persist-credentials: false
-      - uses: actions/setup-python@v6
+      - uses: actions/setup-python@v7
         with:
-          python-version: "3.11"
+          python-version-file: .python-version
       - name: Keep the downloads between runs
-        uses: actions/cache@v4
+        uses: actions/cache@v6
         with:
           path: |
             data
             ~/.cache/huggingface/hub
           key: downloads-${{ hashFiles('vislib/downloads/*.py') }}
-      - run: python tasks.py book --run
-      - uses: actions/upload-pages-artifact@v4
+      # Only the data sets in tooling/shown_data.py can reach a page. Penn-Fudan is not one.
+      - run: python tasks.py --torch cpu book --run
+      - uses: actions/upload-pages-artifact@v5
         with:
           path: _build/html
 
@@ -65,4 +63,4 @@ jobs:
       url: ${{ steps.deployment.outputs.page_url }}
     steps:
       - id: deployment
-        uses: actions/deploy-pages@v4
+        uses: actions/deploy-pages@v5
