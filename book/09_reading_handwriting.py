@@ -449,10 +449,10 @@ blackboard = Page(paper=(35, 55, 45), ink=(235, 235, 225), slope=-15, vignette=0
 my_photo = compose_page("2718281", blackboard) if my_path is None else load_image(my_path)
 my_reading = read_digits(my_photo)
 
-inches = min(9 / my_photo.width, 12 / my_photo.height)  # for each pixel, so as to fill the page
-plt.figure(figsize=(inches * my_photo.width, inches * my_photo.height), layout="none")
-plt.axes((0, 0, 1, 1)).set_axis_off()
+tallness = min(my_photo.height / my_photo.width, 2)
+plt.figure(figsize=(8.5, 8.5 * tallness + 0.1))  # as wide as the page, so that labels can be read
 plt.imshow(annotate(my_photo, my_reading))
+plt.axis("off")
 plt.show()
 print(my_reading.text or "No digits found.")
 

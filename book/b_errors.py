@@ -157,7 +157,8 @@ print("Fixed:", convolution(from_numpy[None].float()).dtype)
 # ### Expected target dtype to be Long, but got Float
 #
 # Class numbers must be whole numbers, of the type that PyTorch calls `long` or `int64`. Labels read
-# from a table often arrive as floats.
+# from a table often arrive as floats. Older versions of PyTorch, such as Colab's, say *expected
+# scalar type Long but found Float*.
 
 # %% tags=["varies"]
 from_a_table = labels.float()
@@ -319,8 +320,8 @@ print("Fixed:", next(iter(DataLoader([prepare(photo) for photo in photos], batch
 # class. They cannot import it from a notebook. The cause is in the worker's own message, which
 # appears above this one or in the terminal that started Jupyter. Python 3.14 words it as
 # `AttributeError: module '__main__' has no attribute 'Squares'`, and Python 3.13 as
-# `AttributeError: Can't get attribute 'Squares' on <module '__main__'>`. A `lambda` among your
-# transforms fails for the same reason, with `PicklingError: Can't pickle <function <lambda>>`.
+# `AttributeError: Can't get attribute 'Squares' on <module '__main__' ...>`. A `lambda` among your
+# transforms cannot reach a worker either: `PicklingError: Can't pickle <function <lambda> ...>`.
 #
 # Use `num_workers=0`, or move the class into a `.py` file beside the notebook and import it. In a
 # script, also put the code that uses the loader under `if __name__ == "__main__":`.

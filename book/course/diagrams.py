@@ -68,7 +68,8 @@ def draw_tables(*rows: Mapping[str, np.ndarray]) -> dict[str, Axes]:
     widths = [sum(values.shape[1] + 1 for values in row.values()) - 1 for row in rows]
     heights = [max(map(len, row.values())) + 1.2 for row in rows]  # with room for the titles
     width, height = max(widths) + 0.4, sum(heights) + 0.2  # a unit is a cell
-    figure = plt.figure(figsize=(CELL_INCHES * width, CELL_INCHES * height), layout="none")
+    figure = plt.figure(figsize=(CELL_INCHES * width, CELL_INCHES * height))
+    figure.set_layout_engine("none")  # placed by hand, so that all tables have cells of one size
     panels, top = {}, height
     for row, row_width, row_height in zip(rows, widths, heights, strict=True):
         left = (width - row_width) / 2

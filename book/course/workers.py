@@ -4,6 +4,7 @@ import os
 import re
 import sys
 import tempfile
+import textwrap
 from collections.abc import Iterator
 from contextlib import contextmanager
 from unittest.mock import patch
@@ -27,4 +28,4 @@ def quoting_workers() -> Iterator[None]:
             os.close(original)
             log.seek(0)
             for line in log.read().decode(errors="replace").strip().splitlines()[-1:]:
-                print(COLOUR_CODE.sub("", line))
+                print(textwrap.fill(COLOUR_CODE.sub("", line), 88, subsequent_indent="    "))
