@@ -41,7 +41,7 @@ def cifar10_pictures(folder: Path, wanted: list[str], scratch: Path) -> Iterator
 
 def mnist_pictures(folder: Path, wanted: list[str], scratch: Path) -> Iterator[np.ndarray]:
     for pattern in ("MNIST/raw/*-images-idx3-ubyte*", "*-images-idx3-ubyte.gz"):
-        for path in sorted(folder.glob(pattern), reverse=True, key=lambda one: not one.suffix):
+        for path in sorted(folder.glob(pattern)):
             with suppress(*DAMAGE):
                 content = path.read_bytes()
                 content = gzip.decompress(content) if path.suffix == ".gz" else content

@@ -83,8 +83,8 @@ def write_digit(digit: int, random: np.random.Generator, shake: float = 0) -> np
     """As MNIST would have it. A shaky hand bends the strokes by about `shake` pixels."""
     ink = np.pad(draw_digit(digit, random, pen=random.uniform(0.08, 0.14)), 24)
     rows, columns = np.indices(ink.shape, np.float32)
-    bends = shake * random.standard_normal((4, 4, 2), np.float32)
-    bends = cv2.resize(bends, ink.shape[::-1], interpolation=cv2.INTER_CUBIC)
+    nudges = shake * random.standard_normal((4, 4, 2), np.float32)
+    bends = cv2.resize(nudges, ink.shape[::-1], interpolation=cv2.INTER_CUBIC)
     ink = cv2.remap(ink, columns + bends[..., 0], rows + bends[..., 1], cv2.INTER_LINEAR)
     left, top, width, height = cv2.boundingRect(ink)
     return centre_digit(ink[top : top + height, left : left + width])

@@ -110,12 +110,12 @@ def draw_shape(name: str, coat: str) -> Image.Image:
 
 
 def draw_setting(name: str, random: Random) -> Image.Image:
-    outdoors = name in ("sky", "haze")
-    below = (np.arange(SIDE)[:, None] - random.uniform(45, 60)) / (100 if outdoors else 6) + 0.5
+    airborne = name in ("sky", "haze")
+    below = (np.arange(SIDE)[:, None] - random.uniform(45, 60)) / (100 if airborne else 6) + 0.5
     mask = Image.fromarray((255 * below.clip(0, 1)).astype(np.uint8)).resize((SIDE, SIDE))
     ground = np.asarray(ImageOps.colorize(mask, *SETTINGS[name]))
     blotches = Image.fromarray(random.standard_normal((11, 11), np.float32)).resize((SIDE, SIDE))
-    roughness = 0.2 if name in ("leaves", "earth", "street") else 0.02 if outdoors else 0.05
+    roughness = 0.2 if name in ("leaves", "earth", "street") else 0.02 if airborne else 0.05
     light = 1 + roughness * np.asarray(blotches)[..., None]
     return Image.fromarray((ground * light).clip(0, 255).astype(np.uint8))
 
@@ -123,7 +123,8 @@ def draw_setting(name: str, random: Random) -> Image.Image:
 def draw_object(name: str, random: Random, awkward: bool = False) -> np.ndarray:
     """A 32 x 32 picture. An awkward one is dim, tilted, off centre and in any setting."""
     spread = 3 if awkward else 1
-    angle, shift = random.normal(0, 6 * spread), random.normal(0, 3 * spread, 2).round().tolist()
+    angle = random.normal(0, 6 * spread)
+    across, down = map(round, random.normal(0, 3 * spread, 2))
     if name == "cat":
         side = int(random.integers(200, 300))
         left, top = random.integers((60, 0), (150, 301 - side)).tolist()
@@ -136,7 +137,7 @@ def draw_object(name: str, random: Random, awkward: bool = False) -> np.ndarray:
         layer = draw_shape(name, random.choice(COATS.get(name, PAINTS)))
         if name != "dog":  # a portrait, which runs off the bottom of the frame
             layer = ImageOps.expand(layer, int(random.integers(2, 12))).resize(layer.size)
-        layer = layer.rotate(angle, Image.Resampling.BILINEAR, translate=shift)
+        layer = layer.rotate(angle, Image.Resampling.BILINEAR, translate=(across, down))
         picture.paste(layer, mask=layer)
     if random.random() < 0.5:
         picture = ImageOps.mirror(picture)

@@ -53,7 +53,7 @@ def add_hills(sky: np.ndarray, far: str, near: str, random: Random) -> np.ndarra
 
 
 def add_rain(picture: np.ndarray, random: Random) -> np.ndarray:
-    streaks, slant = np.zeros((HEIGHT, WIDTH), np.uint8), random.integers(-5, 6)
+    streaks, slant = np.zeros((HEIGHT, WIDTH), np.uint8), int(random.integers(-5, 6))
     for x, y, strength in random.integers((0, -10, 50), (WIDTH, HEIGHT, 170), (260, 3)).tolist():
         cv2.line(streaks, (x, y), (x + slant, y + 15), (strength,), 1, cv2.LINE_AA)
     return paint(picture, colour("#dfe8ec"), streaks / 255)
