@@ -9,6 +9,7 @@ from vislib.downloads.cifar10 import has_cifar10
 from vislib.downloads.mnist import has_mnist
 from vislib.downloads.weather import ARCHIVE, has_weather
 from vislib.files import data_folder
+from vislib.folders.weather import weather_folder
 
 collect_ignore_glob = ["_build", "book/*.py", "book/runs"]
 REAL_DATA = (
@@ -24,6 +25,7 @@ def pytest_configure(config):
     os.environ["VISLIB_DATA"] = str(data_folder().resolve())  # kernels start in another folder
     if not REAL_DATA:
         os.environ["VISLIB_PRACTICE"] = "1"
+    weather_folder()  # unpacked or drawn now, before several workers can each begin to
     # Should anything try the internet, it meets a closed port on this machine instead.
     for name in ("http_proxy", "https_proxy", "HTTP_PROXY", "HTTPS_PROXY"):
         os.environ[name] = "http://127.0.0.1:9"

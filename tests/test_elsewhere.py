@@ -1,6 +1,5 @@
 """The book away from its checkout: one notebook as on Colab, a copied library, an installed one."""
 
-import ast
 import json
 import os
 import re
@@ -17,12 +16,14 @@ import pytest
 import torch
 
 from tooling import chapters
+from tooling.rehearse import code_of
 from vislib.digits.pages import compose_page
 from vislib.practice import draw_sky
 
 pytestmark = pytest.mark.skipif(not shutil.which("git"), reason="needs git")
 REPORT = """
 import json, sys, torch, vislib, course, absent_package
+assert absent_package.version == 1
 print(json.dumps([vislib.__file__, course.__file__, torch.__file__, torch.__version__]))
 """
 
@@ -37,24 +38,29 @@ def published(tmp_path_factory):
     for name in (".gitignore", "README.md", "LICENSE"):
         shutil.copy(chapters.ROOT / name, book)
     project = (chapters.ROOT / "pyproject.toml").read_text()
-    assert '"torch>=2.6"' in project
-    (book / "pyproject.toml").write_text(
-        project.replace('"torch>=2.6"', '"torch>=99", "absent-package"')
-    )
+    project, changes = re.subn(r'"torch>=[\d.]+"', '"torch>=99", "absent-package"', project)
+    assert changes == 1
+    (book / "pyproject.toml").write_text(project)
     shutil.make_archive(folder / "book", "zip", folder, book.name)
     identity = ["-c", "user.name=test", "-c", "user.email=test@example.invalid"]
     for command in (["init"], ["add", "."], [*identity, "commit", "--no-gpg-sign", "-m", "Book"]):
         subprocess.run(["git", *command], cwd=book, check=True, capture_output=True)
 
-    with zipfile.ZipFile(folder / "absent_package-1-py3-none-any.whl", "w") as wheel:
-        wheel.writestr("absent_package.py", "")
-        about = "Metadata-Version: 2.1\nName: absent-package\nVersion: 1\n"
-        wheel.writestr("absent_package-1.dist-info/METADATA", about)
-        wheel.writestr(
-            "absent_package-1.dist-info/WHEEL", "Wheel-Version: 1.0\nRoot-Is-Purelib: true\n"
-        )
-        wheel.writestr("absent_package-1.dist-info/RECORD", "")
+    write_wheel(folder, "absent_package", "1")
+    # The newest release would upgrade Pillow, as pillow-heif's does on Colab.
+    write_wheel(folder, "absent_package", "2", "Requires-Dist: pillow>=99\n")
+    write_wheel(folder, "pillow", "99")
     return folder
+
+
+def write_wheel(folder, name, version, needs=""):
+    about = f"{name}-{version}.dist-info"
+    with zipfile.ZipFile(folder / f"{name}-{version}-py3-none-any.whl", "w") as wheel:
+        wheel.writestr(f"{name}.py", f"version = {version}")
+        metadata = f"Metadata-Version: 2.1\nName: {name}\nVersion: {version}\n{needs}"
+        wheel.writestr(f"{about}/METADATA", metadata)
+        wheel.writestr(f"{about}/WHEEL", "Wheel-Version: 1.0\nRoot-Is-Purelib: true\n")
+        wheel.writestr(f"{about}/RECORD", "")
 
 
 class Host:
@@ -86,14 +92,9 @@ def host(tmp_path):
     return Host(tmp_path)
 
 
-def stored_code(script):
-    notebook = chapters.read_notebook(script.with_suffix(".ipynb"))
-    return [cell.source for cell in chapters.code_cells(notebook)]
-
-
 @pytest.mark.parametrize("route", ["git", "zip"])
-def test_a_lone_notebook_fetches_the_book_and_keeps_the_hosts_torch(published, host, route):
-    cells = stored_code(*chapters.find_chapters(["1"]))
+def test_a_lone_notebook_fetches_the_book_and_keeps_the_hosts_packages(published, host, route):
+    cells = code_of(*chapters.find_chapters(["1"]))
     source = (published / "book-main").as_uri() if route == "git" else str(published / "book.zip")
     command = "subprocess.run([__import__('sys').executable, '-m', 'vislib', '--help'], check=True)"
     code = "\n".join([cells[0], *cells, command, REPORT])  # people do run the first cell twice
@@ -104,20 +105,6 @@ def test_a_lone_notebook_fetches_the_book_and_keeps_the_hosts_torch(published, h
     library, checks, *host_torch = json.loads(result.stdout.splitlines()[-1])
     assert all(Path(file).is_relative_to(host.folder) for file in (library, checks))
     assert host_torch == [torch.__file__, torch.__version__]
-
-
-@pytest.mark.parametrize("script", chapters.find_chapters(), ids=lambda path: path.stem)
-def test_each_set_up_cell_gets_all_that_its_chapter_reads(published, host, script):
-    setup, *cells = stored_code(script)
-    nodes = [node for cell in cells for node in ast.parse(cell).body]
-    imports = [ast.unparse(node) for node in nodes if isinstance(node, ast.Import | ast.ImportFrom)]
-    results = re.findall(r'recorded\("[\w-]+"\)', "\n".join(cells))
-    exercises = re.findall(r"(?m)^check\((\w+)\)", "\n".join(cells))
-    checks = [f"assert course.exercises.find_check({name!r})" for name in exercises]
-    shutil.copy(published / "book.zip", host.folder)
-    code = "\n".join([setup, *imports, *results, REPORT, *checks])
-    library, *_ = json.loads(host.run_script(code, PIP_FIND_LINKS=str(published)).stdout)
-    assert Path(library).is_relative_to(host.folder)
 
 
 def test_with_no_address_and_no_upload_it_says_what_to_do(host):

@@ -169,3 +169,17 @@ def test_a_heic_preview_stands_in_for_the_photo_only_when_it_is_large_enough(tmp
     assert min(quick.size) >= 224 and quick.info["full_size"] == full.size
     assert np.abs(np.asarray(quick, float) - np.asarray(full.resize(quick.size))).mean() < 3
     assert load_image(path, at_least=500).size == full.size
+
+
+def test_a_path_may_start_at_home_and_a_missing_one_says_where_it_looked(tmp_path, monkeypatch):
+    for variable in ("HOME", "USERPROFILE"):
+        monkeypatch.setenv(variable, str(tmp_path))
+    (tmp_path / "work").mkdir()
+    monkeypatch.chdir(tmp_path / "work")
+    Image.new("RGB", (3, 2)).save(tmp_path / "mine.png")
+    Image.new("RGB", (5, 4)).save("~draft.png")
+    assert (load_image("~/mine.png").size, load_image("~draft.png").size) == ((3, 2), (5, 4))
+    for path, place in [("mine.png", tmp_path / "work/mine.png"), ("~/a.png", tmp_path / "a.png")]:
+        with pytest.raises(VislibError) as caught:
+            load_image(path)
+        assert str(caught.value) == f"{path}: No such file. Looked for {place}"

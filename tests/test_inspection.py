@@ -18,7 +18,6 @@ from vislib.distillation import distillation_loss
 from vislib.export import export_onnx
 from vislib.gradcam import grad_cam
 from vislib.models import ARCHITECTURES
-from vislib.models.fast import GlobalMaximum
 from vislib.prediction import probabilities
 from vislib.preprocessing import Preprocessing
 from vislib.runs import PRETRAINED_CIFAR10, Run, load_run, save_run
@@ -144,12 +143,3 @@ def test_a_model_that_onnx_cannot_express_gets_a_message_and_no_file(tmp_path):
     with pytest.raises(VislibError, match="cannot express"):
         export_onnx(run, tmp_path / "model.onnx")
     assert not list(tmp_path.iterdir())
-
-
-@pytest.mark.parametrize("shape", [(1, 1), (3, 3), (2, 5)])
-def test_the_global_maximum_is_the_adaptive_pool_even_in_its_gradient_at_ties(shape):
-    torch.manual_seed(0)
-    features = torch.randint(3, (4, 6, *shape)).float().requires_grad_()
-    ours, theirs = GlobalMaximum()(features), nn.AdaptiveMaxPool2d(1)(features)
-    assert ours.equal(theirs)
-    assert torch.equal(*(torch.autograd.grad(one.sum(), features)[0] for one in (ours, theirs)))

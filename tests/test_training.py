@@ -14,7 +14,6 @@ from vislib import VislibError
 from vislib.augment import random_shift
 from vislib.batches import Batches
 from vislib.datasets import ImageSet
-from vislib.devices import fast_precision
 from vislib.evaluation import evaluate
 from vislib.muon import Muon
 from vislib.preprocessing import Preprocessing
@@ -93,20 +92,14 @@ def test_float16_with_loss_scaling_learns():
     assert list(fit(model, loader(), sgd(model), 4, **options))[-1].accuracy == 1
 
 
-@pytest.mark.parametrize(
-    ("capability", "expected"),
-    [((6, 1), torch.float32), ((7, 5), torch.float16), ((8, 0), torch.bfloat16)],
-)
-def test_precision_follows_the_gpu(monkeypatch, capability, expected):
-    monkeypatch.setattr(torch.cuda, "get_device_capability", lambda _: capability)
-    assert fast_precision(torch.device("cuda")) == expected
-
-
-def test_no_mixed_precision_without_the_hardware(monkeypatch):
-    monkeypatch.setattr(torch.cpu, "_is_avx512_bf16_supported", lambda: False)
-    assert (
-        fast_precision(torch.device("cpu")) == fast_precision(torch.device("mps")) == torch.float32
-    )
+def test_in_float16_the_schedule_waits_for_the_steps_that_are_skipped():
+    model, steps = nn.Sequential(nn.Flatten(), nn.Linear(192, 2)), []
+    batches = [(100 * inputs, labels) for inputs, labels in loader()]  # the gradients overflow
+    optimizer = sgd(model, 1e-6)
+    optimizer.register_step_post_hook(lambda *_: steps.append(1))
+    schedule = make_schedule("linear", optimizer, 20)
+    list(fit(model, batches, optimizer, 4, schedule=schedule, device="cpu", precision=torch.half))
+    assert 0 < schedule.last_epoch == len(steps) < 20
 
 
 def test_channels_last_is_used_unless_the_model_flattens_with_view():

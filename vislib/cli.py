@@ -166,7 +166,5 @@ def main(arguments: Sequence[str] | None = None) -> int:
         print(f"vislib: {error}", file=sys.stderr)
         return 1
     except KeyboardInterrupt:
-        print(
-            "vislib: stopped. The same command resumes, if there is a checkpoint.", file=sys.stderr
-        )
+        print("vislib: stopped. The same command carries on where it can.", file=sys.stderr)
         return 130

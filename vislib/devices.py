@@ -6,7 +6,7 @@ import platform
 import re
 import sys
 import warnings
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from functools import cache
 
@@ -18,7 +18,11 @@ from vislib.errors import VislibError
 
 def best_device() -> torch.device:
     """`VISLIB_DEVICE` if it is set, or else a GPU if there is one that PyTorch can use."""
-    usable = {"cuda": _cuda_is_usable, "mps": torch.backends.mps.is_available, "cpu": lambda: True}
+    usable: dict[str, Callable[[], bool]] = {
+        "cuda": _cuda_is_usable,
+        "mps": torch.backends.mps.is_available,
+        "cpu": lambda: True,
+    }
     chosen = os.environ.get("VISLIB_DEVICE", "").strip().lower()
     if chosen and chosen not in usable:
         raise VislibError(f"VISLIB_DEVICE must be cpu, cuda or mps, not {chosen!r}")

@@ -8,13 +8,20 @@ from dataclasses import asdict
 from pathlib import Path
 
 import numpy as np
-import onnx
-import onnxruntime
 import torch
 
 from vislib.errors import VislibError
 from vislib.files import PathLike, write_whole
 from vislib.runs import Run
+
+try:
+    import onnx
+    import onnxruntime
+except ModuleNotFoundError as error:
+    raise VislibError(
+        "export needs Python 3.14 or 3.13, with onnx, onnxscript and onnxruntime, "
+        "since onnxruntime has no build for 3.15"
+    ) from error
 
 STEPS = (
     "Turn the photo upright and into RGB (grey if there is one mean). Take the central square and "
@@ -54,8 +61,7 @@ def export_onnx(run: Run, path: PathLike) -> None:
         graph = trace(model, inputs[:2])
     except torch.onnx.OnnxExporterError as error:
         raise VislibError(
-            f"{path} was not written: PyTorch {torch.__version__} cannot express this model in "
-            "ONNX. The book's models need PyTorch 2.7 or later."
+            f"{path} was not written: PyTorch {torch.__version__} cannot express this model in ONNX"
         ) from error
     notes = {"classes": run.classes, "preprocessing": asdict(steps)}
     onnx.helper.set_model_props(graph, {name: json.dumps(value) for name, value in notes.items()})

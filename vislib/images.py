@@ -45,8 +45,9 @@ def load_image(path: str | os.PathLike[str], *, at_least: int | None = None) -> 
     picture's `info["full_size"]` is the size that it would have had.
     """
     too_large = f"{path}: the picture has more than {MAX_PIXELS:,} pixels, which is the limit"
+    place = Path(os.path.expanduser(path))  # noqa: PTH111 (pathlib's refuses "~$draft.jpg")
     try:
-        with Path(path).open("rb") as file:
+        with place.open("rb") as file:
             image = Image.open(file, formats=_readable_formats())
             if image.width * image.height > MAX_PIXELS:
                 raise Image.DecompressionBombError
@@ -61,6 +62,8 @@ def load_image(path: str | os.PathLike[str], *, at_least: int | None = None) -> 
                 picture = image.copy()
     except Image.DecompressionBombError:
         raise VislibError(too_large) from None
+    except FileNotFoundError:
+        raise VislibError(f"{path}: No such file. Looked for {place.absolute()}") from None
     except UnidentifiedImageError:
         raise VislibError(f"{path}: empty, or not a picture in a format that we read") from None
     except (OSError, ValueError, SyntaxError, EOFError, RuntimeError) as error:

@@ -75,9 +75,8 @@ def not_a_digit(first: np.ndarray, second: np.ndarray, random: np.random.Generat
     if kind < 0.76 and first.shape[1] > 44:  # the left or right half of a wide digit
         return np.array_split(first, 2, axis=1)[random.integers(2)]
     if kind < 0.84:  # a blot
-        blot = cv2.resize(
-            random.random(random.integers(3, 9, 2)), (50, 50), interpolation=cv2.INTER_CUBIC
-        )
+        noise = random.random(random.integers(3, 9, 2).tolist())
+        blot = cv2.resize(noise, (50, 50), interpolation=cv2.INTER_CUBIC)
         return (255 * (blot > random.uniform(0.2, 0.5) * blot.max())).astype(np.uint8)
     return draw_strokes(random.choice(SCRAPS), random, 56, random.uniform(0.03, 0.15))
 

@@ -34,13 +34,6 @@ class Residual(nn.Sequential):
         return features + super().forward(features)
 
 
-class GlobalMaximum(nn.Module):
-    """The same as `nn.AdaptiveMaxPool2d(1)`, which PyTorch 2.8 and earlier cannot export."""
-
-    def forward(self, features: Tensor) -> Tensor:
-        return functional.max_pool2d(features, features.shape[2:])
-
-
 class FastNet(nn.Module):
     """Each stage widens and pools. Then comes one plain layer, or its count of `residuals`."""
 
@@ -59,7 +52,7 @@ class FastNet(nn.Module):
             layers += [_convolution(inputs, width), nn.MaxPool2d(2), _batch_norm(width), nn.GELU()]
             layers += [Residual(*_layer(width)) for _ in range(count)] or _layer(width)
             inputs = width
-        self.body = nn.Sequential(*layers, GlobalMaximum(), nn.Flatten())
+        self.body = nn.Sequential(*layers, nn.AdaptiveMaxPool2d(1), nn.Flatten())
         self.head = nn.Linear(widths[-1], classes, bias=False)
         self.head.weight.data /= self.head.weight.data.std()
 
@@ -68,7 +61,7 @@ class FastNet(nn.Module):
 
     @torch.no_grad()
     def whiten(self, inputs: Tensor) -> None:
-        """Set the first layer from sample inputs, so that its outputs vary independently.
+        """Set the first layer from sample inputs, so that its outputs are uncorrelated.
 
         Neighbouring pixels are nearly equal, and the faint differences carry the information.
         These filters magnify each pattern of a 2 x 2 patch until all are equally strong.
