@@ -40,26 +40,31 @@ import skimage.data
 import timm
 import torch
 from PIL import Image
+from torch.nn import functional
 
-from course import budget, check, claim, expect_learning, recorded, show_source
+from course import above, between, budget, check, claim, expect_learning, recorded, show_source
 from vislib.batches import Batches
 from vislib.datasets import ImageSet, Splits
 from vislib.evaluation import evaluate
-from vislib.folders.weather import load_weather
+from vislib.folders.weather import read_weather
 from vislib.models.inspection import count_flops, count_parameters
 from vislib.plots import plot_history, plot_shares, show_images
 from vislib.schedules import make_schedule
+from vislib.splitting import accuracy_interval, deal
 from vislib.training import fit
 
+photos = read_weather(224)
+classes, parts = photos.layout.classes, deal(photos.labels, photos.near_copies, [0.7, 0.15, 0.15])
 
-def weather(size):
+
+def weather(pixels):
     """Chapter 14's split, with its parts named train, validation and test."""
-    train, validation, test = load_weather(size)
-    return Splits(budget.photos(train), budget.photos(validation), budget.photos(test))
+    everything = ImageSet(pixels, photos.labels, classes)
+    return Splits(*(budget.photos(everything.subset(parts == part)) for part in range(3)))
 
 
-large, medium, small = weather(224), weather(128), weather(96)
-classes = large.train.classes
+large = weather(photos.values)
+medium, small = weather(read_weather(128).values), weather(read_weather(96).values)
 
 # %% [markdown]
 # ## A network that has seen a million photos
@@ -82,13 +87,14 @@ resnet18 = timm.create_model("resnet18.tv_in1k", pretrained=budget.download()).e
 normalise = preprocessing_for(resnet18)
 cat = normalise.pixels(Image.fromarray(skimage.data.chelsea()))[None]  # a batch of one
 with torch.no_grad():
-    best = resnet18(normalise(cat))[0].softmax(dim=0).topk(5)
+    probabilities = resnet18(normalise(cat))[0].softmax(dim=0)
+best = probabilities.topk(5)
 
 imagenet = timm.data.ImageNetInfo()
 names = [imagenet.index_to_description(index).split(",")[0] for index in best.indices.tolist()]
 plot_shares(names, best.values, "the model's probability")
 plt.show()
-claim("it sees a cat", "cat" in names[0] or "tabby" in names[0])
+claim("it sees a cat", above(probabilities[281:286].sum(), 0.8))  # ImageNet's five house cats
 
 # %% [markdown]
 # It knows its cats, but none of its 1,000 classes is "cloudy" or "sunrise". What use is it to us?
@@ -126,33 +132,30 @@ def extract(name, splits):
     return [evaluate(backbone, batches).logits for batches in both]
 
 
-features = {"ResNet-18": extract("resnet18.tv_in1k", large)}
-print("training and validation:", [tuple(rows.shape) for rows in features["ResNet-18"]])
+resnet_features = extract("resnet18.tv_in1k", large)
+print("training and validation:", [tuple(rows.shape) for rows in resnet_features])
 
 # %% [markdown]
 # A photo of 150,528 numbers has become 512. We normalise those as we would pixels, and train a
-# linear model on them as in chapter 7. `train_linear` is that, in a call to `fit` with some weight
-# decay. It takes a fraction of a second.
+# linear model on them as in chapter 7. `train_linear` is that, with some weight decay. It takes
+# a second or less.
 
 # %% tags=["varies"]
 from vislib.folders.head import train_linear
 
 
-def linear_model(both, splits, chosen):
-    """Train on the chosen photos. Return the validation accuracy, and all the training logits."""
-    training, held_out = both
-    mean = training[chosen].mean(dim=0)
-    std = training[chosen].std(dim=0) + 0.01  # so that we never divide by zero
-    training, held_out = (training - mean) / std, (held_out - mean) / std
-    layer, _ = train_linear(training[chosen], splits.train.labels[chosen], classes=4, decay=0.1)
-    right = layer(held_out).argmax(dim=1) == splits.validation.labels
-    return right.float().mean().item(), layer(training).detach()
+def linear_accuracy(features):
+    """Train on the weather's training photos, and return the validation accuracy."""
+    training, held_out = features
+    mean, std = training.mean(dim=0), training.std(dim=0) + 0.01  # so that we never divide by zero
+    layer, _ = train_linear((training - mean) / std, large.train.labels, classes=4, decay=0.1)
+    right = layer((held_out - mean) / std).argmax(dim=1) == large.validation.labels
+    return right.float().mean().item()
 
 
-every_photo = torch.arange(len(large.train))
-frozen, _ = linear_model(features["ResNet-18"], large, every_photo)
+frozen = linear_accuracy(resnet_features)
 print(f"frozen ResNet-18: {frozen:.1%}")
-claim("a linear layer on frozen features passes 90%", frozen > 0.9)
+claim("a linear layer on frozen features passes 88%", above(frozen, 0.88))
 
 # %% [markdown]
 # That is only a few points short of chapter 14's network, with no convolution trained on weather at
@@ -164,10 +167,9 @@ claim("a linear layer on frozen features passes 90%", frozen > 0.9)
 
 # %% tags=["varies"]
 DINO = "vit_small_patch14_dinov2.lvd142m"
-for title, name in [("ResNet-50", "resnet50.a1_in1k"), ("DINOv2", DINO)]:
-    features[title] = extract(name, large)
-    accuracy, _ = linear_model(features[title], large, every_photo)
-    print(f"frozen {title}: {accuracy:.1%}")
+dino_features = extract(DINO, large)
+print(f"frozen ResNet-50: {linear_accuracy(extract('resnet50.a1_in1k', large)):.1%}")
+print(f"frozen DINOv2: {linear_accuracy(dino_features):.1%}")
 
 # %% [markdown]
 # Remember that these are scores on 170 photos, which cannot separate models a point or two apart.
@@ -190,7 +192,7 @@ for images in large.train.images[:80].split(8):
 after = probe.eval()(normalise(cat))
 change = ((after - before).norm() / before.norm()).item()
 print(f"the cat's features changed by {change:.0%}")
-claim("the frozen backbone changed", change > 0.1)
+claim("the frozen backbone changed", above(change, 0.1))
 
 # %% [markdown]
 # They have changed a great deal. Batch norm updates its running means and deviations whenever it is
@@ -199,17 +201,16 @@ claim("the frozen backbone changed", change > 0.1)
 #
 # ## Fine-tuning
 #
-# ImageNet taught the backbone to care about objects, and to ignore the lighting and the sky behind
-# them. Those are the very things that we want. So the second kind of transfer is to give the
-# network a new last layer, and then go on training *all* of it on our photos. This is
-# **fine-tuning**.
+# A frozen backbone's features were shaped by another task, and a linear layer can only weigh them.
+# It cannot ask for new ones. So the second kind of transfer is to give the network a new last
+# layer, and then go on training *all* of it on our photos. This is **fine-tuning**.
 #
 # It is ordinary training, with two differences. It needs only a few epochs. And the learning rate
 # is about a tenth of what we would use from scratch, since large steps would wipe out what we came
 # for. The one-cycle schedule helps here, as it starts gently, while the new layer is still random
 # and its gradients are mostly noise. To save time we use pictures of 128 pixels.
 
-# %% tags=["varies", "own-picture"] alt="Loss and accuracy over six epochs of fine-tuning. Validation accuracy starts above 90 percent, dips when the learning rate peaks, and ends near 98."
+# %% tags=["varies", "own-picture"] alt="Loss and accuracy over six epochs of fine-tuning. Validation accuracy is high from the first epoch, and ends in the high nineties."
 from functools import partial
 
 from vislib.augment import random_shift
@@ -221,24 +222,26 @@ batches = Batches(medium.train, normalise, 32, shuffle=True, flip=True, augment=
 optimizer = torch.optim.AdamW(tuned.parameters(), lr=0.0004, weight_decay=0.05, fused=True)
 schedule = make_schedule("one-cycle", optimizer, epochs * len(batches))
 validation = Batches(medium.validation, normalise)
-history = list(fit(tuned, batches, optimizer, epochs, schedule=schedule, validation=validation))
+history = list(
+    fit(tuned, batches, optimizer, epochs, schedule=schedule, validation=validation, seed=0)
+)
 plot_history(history)
 plt.show()
 print(f"fine-tuned: {history[-1].validation_accuracy:.1%}")
 expect_learning(history)
-claim("fine-tuning passes 95%", history[-1].validation_accuracy > 0.95)
+claim("fine-tuning passes 94%", above(history[-1].validation_accuracy, 0.94))
 
 # %% [markdown]
-# Validation accuracy is high after a single epoch. It dips while the learning rate is at its peak,
-# when the steps disturb what the network knew, and recovers as they shrink.
+# Validation accuracy is high after a single epoch. It may dip while the learning rate is at its
+# peak, but it settles as the steps shrink.
 #
-# To rank these methods we need cross-validation, which would take too long here. So the next chart
-# is not from this run. It is read from a file that the book's benchmark wrote (`python -m
-# benchmarks.weather`), with five folds over all the photos and three seeds. Its frozen models also
-# read features from the middle of the backbone, which still carry colour and texture, and that
-# helps them with weather. Every method is scored with the mirror average.
+# To rank these methods we need cross-validation, which would take too long here. So the next
+# numbers are not from this run. They are read from a file that the book's benchmark wrote (`python
+# -m benchmarks.weather`), with five folds over all the photos and three seeds. Its frozen models
+# may also read features from the middle of the backbone. Every method is scored with the mirror
+# average. The last one, the student, is explained later in the chapter.
 
-# %% tags=["own-picture"] alt="Recorded cross-validation accuracy with intervals for five methods. The small CNN and the frozen ResNet-18 are near 96 percent, and DINOv2 and the fine-tuned ResNet-18 near 98."
+# %%
 results = recorded("weather")
 methods = {
     "small CNN, from scratch": "weather-small",
@@ -246,20 +249,50 @@ methods = {
     "frozen ResNet-50": "frozen resnet50.a1_in1k",
     "frozen DINOv2": "frozen vit_small_patch14_dinov2.lvd142m",
     "fine-tuned ResNet-18": "weather-resnet18",
+    "small CNN, as a student": "distilled",
 }
 for title, name in methods.items():
-    accuracy, (low, high) = results[name]["accuracy"], results[name]["interval"]
-    plt.plot([100 * low, 100 * high], [title, title], "C0-")
-    plt.plot(100 * accuracy, title, "C0o")
-    print(f"{title:24} {accuracy:.1%}")
-plt.xlabel("recorded cross-validation accuracy (%), with its 95% interval")
-plt.show()
+    low, high = results[name]["interval"]
+    print(f"{title:24} {results[name]['accuracy']:.1%}, probably {low:.1%} to {high:.1%}")
 
 # %% [markdown]
-# Fine-tuning lifts the same ResNet-18 from about 96% to about 98%, which halves its mistakes. A
-# frozen DINOv2 does just as well with no fine-tuning, so a better backbone can be worth as much as
-# more training. Read the chart with care, though. Even with every photo scored, the intervals
-# overlap, so it suggests an order and does not prove one.
+# The intervals overlap, and it is tempting to conclude that we cannot tell the methods apart. But
+# overlap is not a test. Each interval allows for the luck of drawing easy or hard photos, and all
+# these methods had the *same* photos, in the same folds. A hard photo pulls every score down
+# together, and leaves the differences alone.
+#
+# So we compare like with like, seed by seed, and look at the differences themselves. This is a
+# **paired comparison**, and chapter 12 gave us the rule for it. Take away each method's mean and
+# each seed's, measure the scatter $s$ of what is left, and believe a difference only if it is
+# larger than $2 s \sqrt{2 / n}$.
+
+# %% tags=["varies", "own-picture"] alt="Each method's recorded gain over the small CNN, with a dot for each seed and a grey band for luck. DINOv2 and the fine-tuned ResNet-18 lie far to the right of the band. The frozen ResNet-18 and the student lie within about half a point of zero."
+by_seed = 100 * np.array([results[name]["by_seed"] for name in methods.values()])
+method_count, seed_count = by_seed.shape
+luck = by_seed - by_seed.mean(axis=1, keepdims=True)
+luck -= luck.mean(axis=0)
+scatter = np.sqrt((luck**2).sum() / ((method_count - 1) * (seed_count - 1)))
+margin = 2 * scatter * np.sqrt(2 / seed_count)
+
+others, gains = list(methods)[1:], by_seed[1:] - by_seed[0]
+figure, axes = plt.subplots(figsize=(7.5, 3))
+axes.axvspan(-margin, margin, color="0.88", label="a mean in here could be luck")
+axes.plot(gains, others, "C0o", alpha=0.45, markersize=4)[0].set_label("one seed")
+axes.plot(gains.mean(axis=1), others, "k|", markersize=12, label="mean of three")
+axes.set(xlabel="recorded gain over the small CNN (points)", ylim=(len(others) - 0.5, -0.5))
+figure.legend(loc="outside upper center", ncols=3)
+plt.show()
+print(f"believe a difference of over {margin:.1f} points")
+gain = dict(zip(others, gains.mean(axis=1), strict=True))
+lead = min(gain["frozen DINOv2"], gain["fine-tuned ResNet-18"]) - max(0, gain["frozen ResNet-18"])
+claim("DINOv2 and fine-tuning lead by over twice the margin", above(lead, 2 * margin))
+
+# %% [markdown]
+# Now there is an order. Fine-tuning lifts the same ResNet-18 from about 96% to about 98%, which
+# roughly halves its mistakes and is far beyond the margin. A frozen DINOv2 does about as well with
+# no fine-tuning, so a better backbone can be worth as much as more training. Both clearly beat the
+# small CNN. The rule has its limit, though: it allows for the luck of the seeds and the folds, so
+# it ranks the methods on these photos. On skies from another camera, the gaps could be different.
 #
 # ## How many photos do you need?
 #
@@ -286,14 +319,39 @@ def objects(size):
 
 
 large_objects, small_objects = objects(224), objects(96)
-object_features = {
-    "ResNet-18": extract("resnet18.tv_in1k", large_objects),
-    "DINOv2": extract(DINO, large_objects),
-}
+resnet_object_features = extract("resnet18.tv_in1k", large_objects)
+dino_object_features = extract(DINO, large_objects)
 
 # %% [markdown]
-# For each number of photos we draw three different samples. The small CNN is trained by its recipe
-# from chapter 14, with extra epochs for tiny samples so that it gets a fair number of steps.
+# With two photos of each class, our linear model would have to estimate 512 means, 512 deviations
+# and over 2,000 weights from eight photos. There is a simpler way to use features, with nothing to
+# train. Photos of similar things have features that point in similar directions. So scale each
+# photo's features to a norm of 1, which `functional.normalize` does to each row, and average those
+# of each class to get its *centre*. A new photo belongs to the class whose centre points most
+# nearly its own way. This is the **nearest centre** classifier. To measure "most nearly", scale
+# both to a norm of 1, multiply them element by element, and add up. The result is their **cosine
+# similarity**, which is 1 for the same direction and 0 for directions at right angles.
+
+
+# %%
+def similarity_to_centres(known, labels, new):
+    """A row for each new photo and a column for each class, like logits."""
+    known, new = functional.normalize(known), functional.normalize(new)
+    centres = torch.stack([known[labels == label].mean(dim=0) for label in range(4)])
+    return new @ functional.normalize(centres).T
+
+
+def centre_accuracy(features, splits, chosen):
+    """The validation accuracy, when only the chosen training photos are known."""
+    training, held_out = features
+    similarity = similarity_to_centres(training[chosen], splits.train.labels[chosen], held_out)
+    return (similarity.argmax(dim=1) == splits.validation.labels).float().mean().item()
+
+
+# %% [markdown]
+# For each number of photos we draw three different samples, and give the same sample to every
+# method. The small CNN is trained by its recipe from chapter 14, with extra epochs for tiny samples
+# so that it gets a fair number of steps.
 
 # %%
 from dataclasses import replace
@@ -319,15 +377,14 @@ def small_cnn_accuracy(pictures, validation, seed, loss_function=None):
     return evaluate(run.model, Batches(validation, run.preprocessing)).accuracy
 
 
-def compare(splits, features, each):
+def compare(splits, resnet, dino, each):
     """The mean accuracy in percent of the small CNN and of two frozen backbones."""
     scores = []
     for seed in budget.seeds(3):
         chosen = sample(splits.train.labels, each, seed)
         scratch = small_cnn_accuracy(splits.train.subset(chosen), splits.validation, seed)
-        resnet, _ = linear_model(features["ResNet-18"], splits, chosen)
-        dino, _ = linear_model(features["DINOv2"], splits, chosen)
-        scores.append([scratch, resnet, dino])
+        by_centre = [centre_accuracy(features, splits, chosen) for features in (resnet, dino)]
+        scores.append([scratch, *by_centre])
     return 100 * np.mean(scores, axis=0)
 
 
@@ -337,12 +394,15 @@ def compare(splits, features, each):
 
 # %% tags=["varies", "own-picture"] alt="Validation accuracy against photos in each class. For weather, the three curves lie close together. For objects, both frozen backbones are far above the small CNN at every number of photos, with DINOv2 highest."
 counts, curves = [2, 5, 20, 60], {}
-tasks = [("weather", small, features), ("objects", small_objects, object_features)]
+tasks = [
+    ("weather", small, resnet_features, dino_features),
+    ("objects", small_objects, resnet_object_features, dino_object_features),
+]
 lines = [("small CNN", "x--"), ("frozen ResNet-18", "o-"), ("frozen DINOv2", "^-")]
 figure, panels = plt.subplots(1, 2, figsize=(8, 3.2), sharey=True)
 print(f"{'photos in each class':25}", *(f"{each:4}" for each in counts))
-for axes, (task, splits, task_features) in zip(panels, tasks, strict=True):
-    curves[task] = np.array([compare(splits, task_features, each) for each in counts])
+for axes, (task, splits, resnet, dino) in zip(panels, tasks, strict=True):
+    curves[task] = np.array([compare(splits, resnet, dino, each) for each in counts])
     for column, (name, style) in enumerate(lines):
         axes.semilogx(counts, curves[task][:, column], style, label=name)
         print(f"{task}, {name:16}", *(f"{score:3.0f}%" for score in curves[task][:, column]))
@@ -353,17 +413,23 @@ panels[0].set_ylabel("validation accuracy (%)")
 panels[0].legend()
 plt.show()
 on_weather, on_objects = curves["weather"], curves["objects"]
-claim("on weather, the small CNN keeps up with ResNet-18", on_weather[2, 0] > on_weather[2, 1] - 5)
-claim("on objects, DINOv2 with 2 photos beats it with 60", on_objects[0, 2] > on_objects[3, 0])
+weather_lead = (on_weather[:2, 1] - on_weather[:2, 0]).mean()  # ResNet-18's, with 2 and 5 photos
+object_lead = (on_objects[:2, 1] - on_objects[:2, 0]).mean()
+claim("on weather, ResNet-18 is about level or a little ahead", between(weather_lead, -4, 15))
+claim("on objects, it is over 25 points ahead", above(object_lead, 25))
+claim("DINOv2 with 2 photos beats the CNN with 60", above(on_objects[0, 2], on_objects[3, 0]))
 
 # %% [markdown]
-# The two charts tell different stories. On weather, transfer saves hardly any photos. Colour does
-# most of the work there, and even a new network picks that up from a handful. With only two photos
-# it can even beat the frozen ResNet-18, whose features are mostly about objects. On objects it
-# changes everything: DINOv2 with two photos of each class beats the small CNN with sixty. Shape is
-# hard to learn, and the backbone has learned it already. Most real tasks are like the second one.
-# (These scores are for small samples and 200 or fewer validation photos, so read only the large
-# gaps.)
+# The two charts tell different stories. On weather, transfer saves few photos. With a handful, the
+# backbones tend to lead by a few points, but even a new network learns this task quickly, and by
+# twenty photos it has about caught up. ResNet-18's curve then flattens, below what its linear layer
+# reached. A centre is only an average, which more photos soon cease to move, while a trained layer
+# goes on learning which features matter. So when photos are plentiful, train the layer.
+#
+# On objects, transfer changes everything: DINOv2 with two photos of each class beats the small CNN
+# with sixty. Shape is hard to learn, and the backbone has learned it already. Most real tasks are
+# like the second one. (These scores are for small samples and 200 or fewer validation photos, so
+# read only the large gaps.)
 #
 # ## Distillation
 #
@@ -414,31 +480,34 @@ show_source(distillation_loss)
 lessons = ImageSet(small.train.images, teacher_logits, classes)
 student = small_cnn_accuracy(lessons, small.validation, seed=0, loss_function=distillation_loss)
 print(f"student, on validation: {student:.1%}")
-for title, name in [("from the labels", "weather-small"), ("from the teacher", "distilled")]:
-    seeds = ", ".join(f"{accuracy:.1%}" for accuracy in results[name]["by_seed"])
-    print(f"recorded cross-validation, {title}: {results[name]['accuracy']:.1%} ({seeds})")
+claim("the student passes 93%", above(student, 0.93))
+claim("in the record it gains under a point", between(gain["small CNN, as a student"], 0, 1))
 
 # %% [markdown]
-# In the recorded runs, the student gains a little under half a point. That is four photos or so,
-# well inside the interval of either score, and it leaves the student a point short of its teacher.
-# The teacher has all but memorised these photos, so its answers say little more than the labels
-# did.
+# One run on 170 photos cannot say whether that beats learning from the labels, so look back at the
+# student's row in the chart of recorded gains. It gains about half a point or less, which is four
+# photos or so, and close to the margin of luck. It stays about a point short of its teacher. The
+# teacher has all but memorised these photos, so its answers say little more than the labels did.
 #
 # The teacher can do something that labels cannot, however: it can answer for photos that nobody has
 # labelled. Suppose that you had gathered our 400 pictures of objects, but had the patience to label
-# only five of each class. Make a teacher from those twenty with a frozen DINOv2, and let it answer
-# for all 400.
+# only five of each class. Make a teacher from those twenty, with DINOv2's nearest centres, and let
+# it answer for all 400. Similarities lie between −1 and 1, too close together for softmax to pick a
+# clear favourite, so we multiply them by 30 to serve as logits.
 
 # %% tags=["varies"]
-labelled, validation = sample(small_objects.train.labels, 5, seed=0), small_objects.validation
-alone = small_cnn_accuracy(small_objects.train.subset(labelled), validation, seed=0)
-teacher, answers = linear_model(object_features["DINOv2"], small_objects, labelled)
-lessons = ImageSet(small_objects.train.images, answers, validation.classes)
-taught = small_cnn_accuracy(lessons, validation, seed=0, loss_function=distillation_loss)
+pool, held_out = small_objects.train, small_objects.validation
+labelled = sample(pool.labels, 5, seed=0)
+alone = small_cnn_accuracy(pool.subset(labelled), held_out, seed=0)
+teacher = centre_accuracy(dino_object_features, small_objects, labelled)
+pool_features = dino_object_features[0]
+answers = 30 * similarity_to_centres(pool_features[labelled], pool.labels[labelled], pool_features)
+answered = ImageSet(pool.images, answers, pool.classes)
+taught = small_cnn_accuracy(answered, held_out, seed=0, loss_function=distillation_loss)
 print(f"small CNN on 20 labelled pictures:  {alone:.0%}")
 print(f"teacher on the same 20:             {teacher:.0%}")
 print(f"small CNN taught on all 400:        {taught:.0%}")
-claim("the taught student gains over ten points", taught > alone + 0.1)
+claim("the taught student gains over ten points", above(taught - alone, 0.1))
 
 # %% [markdown]
 # From the same twenty labels, the student does far better than it could alone. It is still well
@@ -447,26 +516,26 @@ claim("the taught student gains over ten points", taught > alone + 0.1)
 #
 # We have made all our choices, so we can open the test set for the weather model that we would keep
 # if size were no object. The recorded folds included these photos, so take this as a last check,
-# not as fresh evidence.
+# not as fresh evidence. As in chapter 14, the interval counts a group of copies only once.
 
 # %% tags=["varies"]
 from vislib.models.views import MirrorAverage
-from vislib.splitting import accuracy_interval
 
 accuracy = evaluate(MirrorAverage(tuned), Batches(medium.test, normalise)).accuracy
-low, high = accuracy_interval(accuracy, len(medium.test))
+low, high = accuracy_interval(accuracy, len(photos.near_copies[parts == 2].unique()))
 print(f"test accuracy with the mirror average: {accuracy:.1%}, probably {low:.1%} to {high:.1%}")
-claim("the fine-tuned model passes 94% on the test", accuracy > 0.94)
+claim("the fine-tuned model passes 93% on the test", above(accuracy, 0.93))
 
 # %% [markdown]
 # ## Recap
 #
 # A pretrained backbone turns photos into features that suit many tasks. Start by freezing it and
-# training a linear layer, which takes seconds and needs few photos. Fine-tune, with a small
-# learning rate, when you have more photos or they are unlike the ones that it learned from. Use the
-# backbone's own normalisation, and remember that batch norm changes in training mode. Distillation
-# trains a small model on a large one's answers, and helps most when there are unlabelled photos to
-# ask about.
+# training a linear layer, which takes seconds. With only a handful of photos, take the nearest
+# centre. Fine-tune, with a small learning rate, when you have more photos or they are unlike the
+# ones that it learned from. Use the backbone's own normalisation, and remember that batch norm
+# changes in training mode. To rank methods, compare them on the same photos, and do not go by
+# whether their intervals overlap. Distillation trains a small model on a large one's answers, and
+# helps most when there are unlabelled photos to ask about.
 #
 # ## Exercises
 #
@@ -545,10 +614,9 @@ check(two_rates)
 #
 # ### Exercise 3: search by picture
 #
-# Features are useful with no training at all. Photos of similar things have features that point in
-# similar directions. Given a matrix with one row of features for each photo, and the features of a
-# query, return the positions of the `count` most similar rows, best first. Measure by **cosine
-# similarity**: scale both to a norm of 1, multiply them element by element, and add up.
+# Features can find photos as well as classify them. Given a matrix with one row of features for
+# each photo, and the features of a query, return the positions of the `count` most similar rows,
+# best first. Measure by cosine similarity.
 
 
 # %% tags=["exercise"]
@@ -574,7 +642,7 @@ check(most_similar)
 #     return (rows @ (query / query.norm())).topk(count).indices
 # ```
 #
-# With `rows = features["DINOv2"][0]`, try
+# With `rows = dino_features[0]`, try
 # `show_images(large.train.images[most_similar(rows, rows[400], 6)])`. This is how a search by
 # picture works.
 #
