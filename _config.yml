@@ -17,6 +17,8 @@ parse:
   myst_enable_extensions: [dollarmath, substitution]
 
 sphinx:
+  local_extensions:
+    tooling.pages: .
   config:
     # Listed in full to leave out Thebe, which we do not use and which puts an error in every page.
     extensions:
@@ -30,8 +32,10 @@ sphinx:
       - sphinx-mathjax-offline
       - sphinx.ext.autodoc
       - sphinx.ext.viewcode
+      - tooling.pages
     html_static_path: [book/_static]
     html_css_files: [book.css]
+    html_js_files: [download.js, print.js, tables.js]
     myst_heading_anchors: 3
     # For the reference, which is made from the library's docstrings.
     default_role: literal

@@ -70,7 +70,8 @@ def build(parent: Path = chapters.ROOT, use_runs: bool = True) -> Path:
     shutil.rmtree(parent / "_build" / "html", ignore_errors=True)
     command = [sys.executable, "-c", "from jupyter_book.cli.main import main; main()", "build"]
     options = ["--path-output", str(parent), "--all", "--warningiserror", "--keep-going"]
-    result = subprocess.run([*command, str(source), *options], capture_output=True, text=True)
+    command += [str(source), *options]  # run in the root, where it can import `tooling.pages`
+    result = subprocess.run(command, cwd=chapters.ROOT, capture_output=True, text=True)
     if result.returncode:
         raise SystemExit(f"{result.stdout}\n{result.stderr}\nThe book did not build.")
     return parent / "_build" / "html" / "index.html"
