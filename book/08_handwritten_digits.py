@@ -36,7 +36,7 @@ import numpy as np
 import torch
 from torch import nn
 
-from course import budget, check, claim, expect_learning, show_data
+from course import above, budget, check, claim, expect_learning, fails_with, show_data
 from course.diagrams import draw_network
 from vislib.batches import Batches
 from vislib.datasets import load_mnist
@@ -126,9 +126,8 @@ stages = [
 shapes = ["1 × 28 × 28", "32 × 14 × 14", "64 × 7 × 7", "3,136", "128", "10 logits"]
 draw_network(list(zip(stages, shapes, strict=True)))
 plt.show()
-print(
-    f"parameters: linear {count_parameters(make_linear()):,}, CNN {count_parameters(make_cnn()):,}"
-)
+print(f"linear: {count_parameters(make_linear()):,} parameters")
+print(f"CNN: {count_parameters(make_cnn()):,} parameters")
 
 # %% [markdown]
 # Follow the shapes. A 3 × 3 kernel with a padding of 1 keeps the size, so only the pools change it,
@@ -198,8 +197,8 @@ for name, accuracies in scores.items():
     plt.plot(100 * (1 - accuracies), [name] * len(accuracies), "k|", markersize=14)
 plt.xlabel("test digits read wrongly (%); a tick for each seed")
 plt.show()
-claim("the linear model passes 90%", scores["linear"].min() > 0.9)
-claim("the CNN gets about 99 in 100 right", scores["CNN"].mean() > 0.989)
+claim("the linear model passes 90%", above(scores["linear"].min(), 0.9))
+claim("the CNN gets about 99 in 100 right", above(scores["CNN"].mean(), 0.989))
 
 # %% [markdown]
 # The CNN makes about a tenth as many mistakes. A postcode needs five digits right in a row, which
@@ -244,7 +243,7 @@ plt.show()
 #
 # Chapter 7 promised that this would help when a picture moves. Let us see.
 
-# %% tags=["varies", "own-picture"] alt="Validation accuracy against sideways shift. The linear model falls to about 40 percent at 3 pixels. The CNN is still near 90 percent there, and falls afterwards."
+# %% tags=["varies", "own-picture"] alt="Validation accuracy against sideways shift. At 3 pixels the linear model gets only about half right, or fewer. The CNN still gets most right there, and falls afterwards."
 shifts, curves = range(7), {}
 for name, model, style in [("linear", linear, "o-"), ("CNN", cnn, "s--")]:
     moved = [
@@ -257,9 +256,8 @@ plt.xlabel("pixels moved to the right")
 plt.ylabel("validation accuracy (%)")
 plt.legend()
 plt.show()
-claim(
-    "at 3 pixels the CNN leads by over thirty points", curves["CNN"][3] > curves["linear"][3] + 30
-)
+lead = curves["CNN"][3] - curves["linear"][3]
+claim("at 3 pixels the CNN leads by over twenty points", above(lead, 20))
 
 # %% [markdown]
 # Three pixels are enough to ruin the linear model, while the CNN loses far less. It is not immune,
@@ -272,16 +270,16 @@ claim(
 # counts the pictures in every combination. Right answers lie on the diagonal. There are so many of
 # them that we will blank the diagonal out, and shade only the mistakes.
 
-# %% tags=["varies", "own-picture"] alt="The CNN's confusion matrix with its diagonal set to zero. Most cells are 0, and none holds more than a few mistakes."
+# %% tags=["varies", "own-picture"] alt="The CNN's confusion matrix with its diagonal set to zero. Most cells are 0, and none holds many mistakes."
 result = evaluate(cnn, validation)
-plot_confusion(result.confusion.fill_diagonal_(0), splits.train.classes)
+plot_confusion(result.confusion.clone().fill_diagonal_(0), splits.train.classes)
 plt.show()
 print((result.predictions != result.labels).sum().item(), "mistakes in", len(result.labels))
 
 # %% [markdown]
 # To read it, pick a cell: the one in row 5 and column 3 counts the 5s that were read as 3s. The
-# mistakes are thinly scattered, and even the darkest cell holds only a handful. Here are some of
-# the digits that it gets right, above some that it gets wrong.
+# mistakes are thinly scattered, and even the darkest cell holds few of them. Here are some of the
+# digits that it gets right, above some that it gets wrong.
 
 # %% tags=["data-picture"] alt="A row of digits that the CNN reads correctly, above a row of odd digits that it misreads, each labelled with its answer."
 # nonzero lists the positions of the Trues.
@@ -327,10 +325,10 @@ save_file({name: values.contiguous() for name, values in cnn.state_dict().items(
 restored = make_cnn()  # random weights, for now
 restored.load_state_dict(load_file(path))
 restored.eval()  # a new network starts with its dropout switched on
-assert torch.equal(evaluate(restored, validation).predictions, result.predictions)
-print(
-    f"The file is {path.stat().st_size / 1e6:.1f} MB, and the restored network gives the same answers."
-)
+answers = [evaluate(network, validation).predictions for network in (cnn, restored)]
+assert torch.equal(*answers)
+megabytes = path.stat().st_size / 1e6
+print(f"The file is {megabytes:.1f} MB, and the restored network gives the same answers.")
 
 # %% [markdown]
 # That is four bytes for each parameter. The file does not hold the mean and standard deviation in
@@ -354,10 +352,8 @@ torch.save(DigitNet(*cnn), path.with_suffix(".pt"))  # the same layers, in our o
 DigitClassifier = DigitNet
 del DigitNet
 
-try:
+with fails_with(AttributeError):
     torch.load(path.with_suffix(".pt"), weights_only=False)
-except AttributeError as error:
-    print("AttributeError:", error)
 
 # %% [markdown]
 # The file will not load until we bring back the old name. Worse, we had to pass

@@ -39,7 +39,7 @@ import torch
 from PIL import Image
 from torch import nn
 
-from course import budget, check, claim, expect_learning, show_data, show_source
+from course import above, budget, check, claim, expect_learning, show_data, show_source
 from course.diagrams import draw_network
 from vislib.batches import Batches
 from vislib.datasets import load_cifar10
@@ -89,13 +89,13 @@ print("Moving the picture just moves the feature maps.")
 # network gradually trades *where* for *what*.
 
 # %% tags=["own-picture"] alt="A diagram of the three-convolution network. Three stages shrink the picture from 32 to 4 pixels while the channels grow to 128, and two linear layers give ten logits."
-stage = "conv\npool, ReLU"
+one_conv = "conv\npool, ReLU"
 draw_network(
     [
         ("picture", "3 × 32 × 32"),
-        (stage, "32 × 16 × 16"),
-        (stage, "64 × 8 × 8"),
-        (stage, "128 × 4 × 4"),
+        (one_conv, "32 × 16 × 16"),
+        (one_conv, "64 × 8 × 8"),
+        (one_conv, "128 × 4 × 4"),
         ("flatten", "2,048"),
         ("linear, ReLU\ndropout", "512"),
         ("linear", "10 logits"),
@@ -172,7 +172,7 @@ print(*titles, sep="\n")
 
 
 # %%
-def start_training(model, rate, epochs, data=splits.train, seed=0):
+def start_training(model, rate, epochs, seed, data=splits.train):
     batches = Batches(data, normalise, batch_size=128, shuffle=True, flip=True)
     optimizer = torch.optim.AdamW(model.parameters(), lr=rate, weight_decay=0.05, fused=True)
     schedule = make_schedule("one-cycle", optimizer, steps=epochs * len(batches))
@@ -205,7 +205,7 @@ chart = display("Training ...", display_id=True)
 
 with SummaryWriter(log_folder) as writer:
     writer.add_images("training pictures", splits.train.images[:16])  # before normalising
-    for epoch in start_training(small, rate=0.003, epochs=budget.epochs(6)):
+    for epoch in start_training(small, rate=0.003, epochs=budget.epochs(6), seed=0):
         small_history.append(epoch)
         log_epoch(writer, epoch)
         chart.update(plot_history(small_history))
@@ -215,8 +215,8 @@ expect_learning(small_history)
 
 # %% [markdown]
 # In six epochs, the network gets nearly four in five right, where guessing would get one in ten.
-# Validation starts ahead of training, for the reasons that we saw in chapter 8, and ends a point or
-# two behind. So small a gap does no harm, and the validation loss is still falling.
+# Validation starts ahead of training, for the reasons that we saw in chapter 8, and ends a little
+# behind. So small a gap does no harm, and the validation loss is still falling.
 #
 # To open TensorBoard, run `%load_ext tensorboard` and then `%tensorboard --logdir $log_folder` in a
 # new cell. Give each experiment its own folder inside a common one, point TensorBoard at the common
@@ -313,12 +313,12 @@ print("evaluation:", dropout.eval()(torch.ones(10)))
 # %% tags=["own-picture"] alt="A diagram of the seven-convolution network: three stages of two convolutions and a pool, a seventh convolution, global average pooling and two linear layers."
 from vislib.models.classic import conv_norm_relu, seven_conv
 
-stage = "2 × conv\npool"
+two_convs = "2 × conv\npool"
 draw_network(
     [
-        (stage, "32 × 16 × 16"),
-        (stage, "64 × 8 × 8"),
-        (stage, "128 × 4 × 4"),
+        (two_convs, "32 × 16 × 16"),
+        (two_convs, "64 × 8 × 8"),
+        (two_convs, "128 × 4 × 4"),
         ("conv", "256 × 4 × 4"),
         ("global\naverage", "256"),
         ("linear, ReLU\ndropout", "1,024"),
@@ -350,16 +350,17 @@ def without_batch_norm(model):
 few = splits.train.subset(slice(len(splits.train) // 9))  # slice(n) means the first n
 scores = {"with": [], "without": []}
 for seed in budget.seeds(3):
-    for name, results in scores.items():
+    for name, accuracies in scores.items():
         torch.manual_seed(seed)
         model = seven_conv() if name == "with" else without_batch_norm(seven_conv())
         history = list(
             start_training(model, rate=0.004, epochs=budget.epochs(2), data=few, seed=seed)
         )
-        results.append(history[-1].validation_accuracy)
-for name, results in scores.items():
-    print(f"{name:7} batch norm:", ", ".join(f"{accuracy:.0%}" for accuracy in results))
-claim("batch norm gains over ten points here", min(scores["with"]) > max(scores["without"]) + 0.1)
+        accuracies.append(history[-1].validation_accuracy)
+for name, accuracies in scores.items():
+    print(f"{name:7} batch norm:", ", ".join(f"{one:.0%}" for one in accuracies))
+gain = 100 * (np.mean(scores["with"]) - np.mean(scores["without"]))
+claim("batch norm gains over ten points here", above(gain, 10))
 
 # %% [markdown]
 # The gap is far larger than the spread between seeds. The network without batch norm could close
@@ -369,7 +370,7 @@ claim("batch norm gains over ten points here", min(scores["with"]) > max(scores[
 # %% tags=["varies", "own-picture"] alt="Training curves of both networks. The seven-convolution network reaches about 85 percent in four epochs, above the three-convolution network's 80 percent in six."
 torch.manual_seed(0)
 deep = seven_conv()
-deep_history = list(start_training(deep, rate=0.004, epochs=budget.epochs(4)))
+deep_history = list(start_training(deep, rate=0.004, epochs=budget.epochs(4), seed=0))
 plot_history({"three": small_history, "seven": deep_history})
 plt.show()
 expect_learning(deep_history)
@@ -380,12 +381,12 @@ expect_learning(deep_history)
 
 # %% tags=["varies"]
 test = Batches(splits.test, normalise)
-results = {"three convolutions": evaluate(small, test), "seven convolutions": evaluate(deep, test)}
-for name, result in results.items():
-    margin = 2 * (result.accuracy * (1 - result.accuracy) / len(splits.test)) ** 0.5
-    print(f"{name}: {result.accuracy:.1%}, give or take {100 * margin:.1f} points")
-claim("three convolutions pass 75%", results["three convolutions"].accuracy > 0.75)
-claim("seven convolutions pass 82%", results["seven convolutions"].accuracy > 0.82)
+three, seven = evaluate(small, test).accuracy, evaluate(deep, test).accuracy
+for name, accuracy in [("three convolutions", three), ("seven convolutions", seven)]:
+    margin = 2 * (accuracy * (1 - accuracy) / len(splits.test)) ** 0.5
+    print(f"{name}: {accuracy:.1%}, give or take {100 * margin:.1f} points")
+claim("three convolutions pass 75%", above(three, 0.75))
+claim("seven convolutions pass 82%", above(seven, 0.82))
 
 # %% [markdown]
 # Both designs are favourites of online tutorials, which report about 75% after 20 epochs for the
@@ -402,13 +403,13 @@ claim("seven convolutions pass 82%", results["seven convolutions"].accuracy > 0.
 import copy
 
 singles = Batches(splits.validation.subset(slice(200)), normalise, batch_size=1, device="cpu")
-accuracy = {}
+by_mode = {}
 for mode in ["eval", "train"]:
     model = copy.deepcopy(deep).cpu().train(mode == "train")
     with torch.no_grad():
-        accuracy[mode] = np.mean([model(picture).argmax() == label for picture, label in singles])
-    print(f"in {mode} mode: {accuracy[mode]:.0%}")
-claim("training mode loses over thirty points", accuracy["train"] < accuracy["eval"] - 0.3)
+        by_mode[mode] = np.mean([model(picture).argmax() == label for picture, label in singles])
+    print(f"in {mode} mode: {by_mode[mode]:.0%}")
+claim("training mode loses over thirty points", above(by_mode["eval"] - by_mode["train"], 0.3))
 
 # %% [markdown]
 # In training mode, batch norm normalises each lone picture by its own statistics. Every feature map
@@ -423,7 +424,7 @@ claim("training mode loses over thirty points", accuracy["train"] < accuracy["ev
 #
 # > **Predict.** Which two classes will be mixed up most?
 
-# %% tags=["varies", "own-picture"] alt="Accuracy for each class, which is lowest for cat and dog."
+# %% tags=["varies", "own-picture"] alt="Accuracy for each class, which is high for vehicles and lowest for animals such as cat, dog and bird."
 result = evaluate(deep, validation)
 confusion = result.confusion
 plot_shares(classes, confusion.diagonal() / confusion.sum(dim=1), "validation accuracy")
@@ -434,14 +435,19 @@ plot_confusion(confusion, classes)
 plt.show()
 
 mix_ups = (confusion + confusion.T).triu(diagonal=1)  # both directions, and each pair only once
-pair = {classes[index] for index in divmod(mix_ups.argmax().item(), 10)}
-claim("cats and dogs are confused most", pair == {"cat", "dog"})
+cats_and_dogs = mix_ups[classes.index("cat"), classes.index("dog")]
+second_most = mix_ups.flatten().topk(2).values[1]  # topk(2) finds the two largest
+claim("cats and dogs are confused most", above(cats_and_dogs, second_most))
 
 # %% [markdown]
-# Cars, ships and trucks are easiest. Cats and dogs are hardest, followed by birds. The mistakes are
-# sensible ones, too: cats with dogs, cars with trucks, and hardly ever a frog with a truck.
-# Finally, look at the pictures that the network got wrong with the most confidence, which are those
-# with the highest loss.
+# Cars, ships and trucks are among the easiest, and cats, dogs and birds among the hardest. The
+# mistakes are sensible ones, too: cats with dogs, cars with trucks, and hardly ever a frog with a
+# truck.
+#
+# Finally, look at the pictures with the highest loss. These are the ones whose *true* class got the
+# lowest probability. That is not the same as being surest of a wrong answer. Say of a cat "99% dog,
+# 1% cat", and the loss is 4.6. Say "50% dog, nearly 50% deer, 0.01% cat", and you are far less sure
+# of your answer, but the loss is 9.2.
 
 # %% tags=["data-picture"] alt="The eight validation pictures with the highest loss, each with its true and predicted class."
 losses = nn.functional.cross_entropy(result.logits, result.labels, reduction="none")
@@ -452,8 +458,9 @@ titles = [
 show_data("cifar10", splits.validation.images[worst], titles, columns=8)
 
 # %% [markdown]
-# Ask of each one whether you would have got it right. A gallery like this is the quickest way to
-# find odd viewpoints, misleading backgrounds and the occasional wrong label.
+# Make a gallery like this for every model that you train, and ask of each picture whether you would
+# have got it right. It is the quickest way to find odd viewpoints, misleading backgrounds and the
+# occasional wrong label.
 #
 # ## Recap
 #

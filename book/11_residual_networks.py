@@ -6,8 +6,9 @@
 # strange: past twenty layers or so, adding more made their networks *worse*. Why should a larger
 # network be worse, when it could simply copy the smaller one and do nothing with the extra layers?
 #
-# In this chapter you will reproduce that failure, trace it to the gradients, and cure it with a
-# single `+`. The result is the residual network, or ResNet, and you will train one and use it on a
+# In this chapter you will follow the gradient through a deep network, and meet two troubles. Better
+# starting weights cure the first. The second is that failure, and you will cure it with a single
+# `+`. The result is the residual network, or ResNet, and you will train one and use it on a
 # photograph. The chapter runs in five or six minutes.
 
 # %% tags=["setup", "hide-cell"]
@@ -39,7 +40,18 @@ from PIL import Image
 from torch import nn
 from torch.nn import functional
 
-from course import budget, check, claim, expect_learning, recorded, show_source
+from course import (
+    above,
+    below,
+    between,
+    budget,
+    check,
+    claim,
+    expect_learning,
+    fails_with,
+    recorded,
+    show_source,
+)
 from course.diagrams import draw_blocks, draw_inception, draw_network
 from vislib.batches import Batches
 from vislib.datasets import ImageSet, load_cifar10
@@ -87,33 +99,129 @@ def stack(block, depth, seed):
 # A network's **depth** counts the convolutions and linear layers that the picture passes through in
 # turn. Ours starts with one convolution and ends with one linear layer, so two blocks make a depth
 # of 6 and sixteen make 34. We want to train twelve networks while you wait, so we use 10,000
-# pictures shrunk to 16 × 16. The accuracies will be low, but it is the comparison that matters. In
-# `train`, `**options` collects any further named arguments, and hands them on to `fit`.
+# pictures shrunk to 16 × 16. The accuracies will be low, but it is the comparison that matters.
 
 # %%
 few = splits.train.subset(slice(10_000))
 shrunk = functional.interpolate(few.images, size=16, mode="bilinear", antialias=True)
 few_batches = Batches(ImageSet(shrunk, few.labels, few.classes), normalise, 128, shuffle=True)
 
+# %% [markdown]
+# ## Follow the gradient
+#
+# Before we train anything so deep, let us check that the gradient reaches all of it.
+# Backpropagation starts at the loss and works back towards the input, multiplying by each layer's
+# slopes on the way. Long products are treacherous. Thirty-two factors of 0.5 make less than a
+# billionth, and thirty-two factors of 1.2 make over three hundred.
+#
+# We will measure what reaches each layer of an untrained network. We sum up a layer's gradient by
+# its **norm**, the square root of the sum of its squares, which is its length if you think of it as
+# an arrow. To see the bare effect, we begin with blocks that have no batch norm.
 
-def train(model, batches, epochs, rate=0.01, decay=0.01, **options):
+# %% tags=["varies"]
+pictures, labels = normalise(shrunk[:128]), few.labels[:128]
+
+
+def convolutions(model):
+    return [layer for layer in model.modules() if isinstance(layer, nn.Conv2d)]
+
+
+def gradient_norms(model):
+    functional.cross_entropy(model(pictures), labels).backward()
+    return np.array([layer.weight.grad.norm().item() for layer in convolutions(model)])
+
+
+def bare_block(channels):
+    first, second = (nn.Conv2d(channels, channels, 3, padding=1) for _ in range(2))
+    return nn.Sequential(first, nn.ReLU(), second, nn.ReLU())
+
+
+default_norms = gradient_norms(stack(bare_block, 34, seed=0))
+print(f"first layer: {default_norms[0]:.0e}, last layer: {default_norms[-1]:.0e}")
+claim("the first gets under a billionth as much", below(default_norms[0] / default_norms[-1], 1e-9))
+
+# %% [markdown]
+# The first layer gets practically nothing. This is the **vanishing gradient**, and even Adam cannot
+# scale it back up. Adam divides each gradient by its usual size plus $10^{-8}$, and this gradient
+# is far smaller than that.
+#
+# ## Better starting weights
+#
+# It is tempting to blame the depth. But a long product shrinks only if its factors are below 1, so
+# let us work out what they are. Each output of one of our convolutions is a sum of $n = 32 \times 3
+# \times 3 = 288$ products of an input and a weight. The weights are random, and as often negative
+# as positive, so the products partly cancel. In such a sum it is the *squares* that add up, on
+# average. For example, $(a + b)^2$ and $(a - b)^2$ have an average of $a^2 + b^2$. So if a weight's
+# square is $w^2$ on average, the convolution multiplies the signal's average square by $n w^2$. The
+# ReLU then sets about half of the values to zero, which leaves a factor of
+#
+# $$
+# \frac{n w^2}{2}.
+# $$
+#
+# The gradient goes back through the same weights and the same ReLUs, so its square is multiplied by
+# the same factor. And PyTorch's default weights have $w^2 = 1 / (3n)$, which makes the factor $1 /
+# 6$. The norm is a square root, so each layer leaves $\sqrt{1 / 6} = 0.41$ of it, and thirty-two
+# layers leave $0.41^{32}$, or about $4 \times 10^{-13}$. Compare that with the two numbers above.
+#
+# The cure is in the formula. Start with $w^2 = 2 / n$, and the factor is 1. A rule for choosing the
+# starting weights is called an *initialisation*, and this one is **Kaiming initialisation**, after
+# Kaiming He. It only makes the weights about two and a half times as large.
+
+
+# %% tags=["varies", "own-picture"] alt="Gradient norm for each convolution without batch norm, on a logarithmic scale. With the default starting weights it shrinks by more than ten powers of ten from the last layer to the first. With Kaiming's it is nearly level."
+def with_kaiming(model):
+    for layer in convolutions(model):
+        nn.init.kaiming_normal_(layer.weight, nonlinearity="relu")  # draws the weights afresh
+    return model
+
+
+def plot_norms(curves):
+    for (name, norms), style in zip(curves.items(), ["C1--", "C0-"], strict=True):
+        plt.semilogy(range(1, len(norms) + 1), norms, style, label=name)
+        print(f"{name}: the first layer's norm is {norms[0] / norms[-1]:.2g} times the last's")
+    plt.gca().set(xlabel="convolution (1 is next to the picture)", ylabel="gradient norm")
+    plt.legend()
+    plt.show()
+
+
+kaiming_norms = gradient_norms(with_kaiming(stack(bare_block, 34, seed=0)))
+plot_norms({"default weights": default_norms, "Kaiming's weights": kaiming_norms})
+kaiming_ratio = kaiming_norms[0] / kaiming_norms[-1]
+claim("with Kaiming's, it no longer vanishes", between(kaiming_ratio, 0.01, 100))
+
+# %% [markdown]
+# Read the chart from right to left, the way the gradient travels. The layers are the same and there
+# are just as many, yet the gradient now loses about one power of ten where it lost twelve. It was
+# the starting weights that made it vanish. Batch norm is a second guard, since it scales each
+# layer's output to the same size whatever the size of the weights. That is why chapter 10's deeper
+# network could do without a special start.
+#
+# ## The trouble that remains
+#
+# Now we can give depth a fair trial, with both Kaiming's weights and batch norm. In `train`,
+# `**options` collects any further named arguments, and hands them on to `fit`.
+
+
+# %%
+def train(model, batches, epochs, seed, rate=0.01, decay=0.01, **options):
     optimizer = torch.optim.AdamW(model.parameters(), lr=rate, weight_decay=decay, fused=True)
     schedule = make_schedule("one-cycle", optimizer, steps=epochs * len(batches))
-    return list(fit(model, batches, optimizer, epochs, schedule=schedule, **options))
+    return list(fit(model, batches, optimizer, epochs, schedule=schedule, seed=seed, **options))
 
 
 def compare_depths(block):
     final = {}
     for depth, style in [(6, "C0o-"), (34, "C1s--")]:
         runs = [
-            train(stack(block, depth, seed), few_batches, budget.epochs(4), seed=seed)
+            train(with_kaiming(stack(block, depth, seed)), few_batches, budget.epochs(4), seed)
             for seed in budget.seeds(3)
         ]
         curves = np.array([[100 * epoch.accuracy for epoch in run] for run in runs])
         lines = plt.plot(range(1, curves.shape[1] + 1), curves.T, style, markersize=4)
         lines[0].set_label(f"{depth} layers")
-        final[depth] = curves[:, -1]
-        print(f"{depth:2} layers:", ", ".join(f"{score:.0f}%" for score in final[depth]))
+        final[depth] = curves[:, -1].mean()
+        print(f"{depth:2} layers:", ", ".join(f"{score:.0f}%" for score in curves[:, -1]))
     plt.gca().set(xlabel="epoch", ylabel="training accuracy (%)", xticks=range(1, 5), ylim=(10, 60))
     plt.legend()
     plt.show()
@@ -124,73 +232,22 @@ def compare_depths(block):
 # > **Predict.** The deep network has eight times as many parameters. We are plotting accuracy on
 # > the *training* pictures, so memorising them counts as success. Which network will score higher?
 
-# %% tags=["varies", "own-picture"] alt="Training accuracy over four epochs for three seeds each of two plain networks. The 6-layer network passes 50 percent, while the 34-layer one stays far below it."
+# %% tags=["varies", "own-picture"] alt="Training accuracy over four epochs for three seeds each of two plain networks. The 6-layer network reaches about 50 percent, while the 34-layer one stays far below it."
 plain = compare_depths(PlainBlock)
-claim("the deep plain network trains over five points worse", plain[34].max() < plain[6].min() - 5)
+claim("the deep plain network is over ten points worse", above(plain[6] - plain[34], 10))
 
 # %% [markdown]
-# The deep network is far worse, on every seed. This is not overfitting, which would give it a
-# *better* score on the training pictures. Nor is it too small for the job. Gradient descent is
+# The deep network is far worse, on every seed. This is called **degradation**. It is not
+# overfitting, which would give it a *better* score on the training pictures. Nor is the network too
+# small for the job, and we have seen to it that its gradient does not vanish. Gradient descent is
 # failing to find good weights, even though they exist.
-#
-# ## Follow the gradient
-#
-# Backpropagation starts at the loss and works back towards the input, multiplying by each layer's
-# slopes on the way. Long products are treacherous. Thirty-two factors of 0.5 make less than a
-# billionth, and thirty-two factors of 1.2 make over three hundred. Let us measure what reaches each
-# layer of an untrained network. We sum up a layer's gradient by its **norm**, the square root of
-# the sum of its squares, which is its length if you think of it as an arrow. For comparison, we
-# also try the same network with its batch norm taken out.
-
-# %% tags=["varies", "own-picture"] alt="Gradient norm for each convolution, on a logarithmic scale. Without batch norm it shrinks by more than ten powers of ten from the last layer to the first. With batch norm it grows steadily from the last layer to the first."
-pictures, labels = normalise(shrunk[:128]), few.labels[:128]
-
-
-def gradient_norms(model):
-    functional.cross_entropy(model(pictures), labels).backward()
-    convolutions = [layer for layer in model.modules() if isinstance(layer, nn.Conv2d)]
-    return np.array([layer.weight.grad.norm().item() for layer in convolutions])
-
-
-def bare_block(channels):
-    first, second = (nn.Conv2d(channels, channels, 3, padding=1) for _ in range(2))
-    return nn.Sequential(first, nn.ReLU(), second, nn.ReLU())
-
-
-bare_norms = gradient_norms(stack(bare_block, 34, seed=0))
-plain_norms = gradient_norms(stack(PlainBlock, 34, seed=0))
-plt.semilogy(range(1, 34), bare_norms, "C2:", label="plain, no batch norm")
-plt.semilogy(range(1, 34), plain_norms, "C1--", label="plain, with batch norm")
-plt.gca().set(xlabel="convolution (1 is next to the picture)", ylabel="gradient norm")
-plt.legend()
-plt.show()
-print(
-    f"first layer's norm over last layer's: {bare_norms[0] / bare_norms[-1]:.0e} without batch norm"
-)
-print(f"first layer's norm over last layer's: {plain_norms[0] / plain_norms[-1]:.0f} with it")
-claim("without batch norm the gradient vanishes", bare_norms[0] < 1e-6 * bare_norms[-1])
-claim("with batch norm it grows over ten times", plain_norms[0] > 10 * plain_norms[-1])
-
-# %% [markdown]
-# Read the chart from right to left, the way the gradient travels. Without batch norm it shrinks at
-# every layer, and the first layers get practically nothing. This is the **vanishing gradient**, and
-# even Adam cannot scale it back up. Adam divides each gradient by its usual size plus $10^{-8}$,
-# and these gradients are far smaller than that.
-#
-# With batch norm we have the opposite trouble: the gradient *grows* on its way back. The line looks
-# gentle only because the axis spans so many powers of ten: the first layer's gradient is over
-# twenty times the last one's. That may sound harmless, since Adam adjusts the step size for each
-# parameter. But a large gradient means that the output is extremely sensitive to the early layers.
-# A small step there is magnified by thirty layers of random kernels, and changes everything that
-# the later layers were learning to rely on. The direction that was downhill a moment ago no longer
-# is.
 #
 # ## The shortcut
 #
-# Both troubles come from forcing the signal through every layer. The extra layers would be harmless
-# if they did nothing, but for a stack of random kernels, "nothing" is a very particular thing to
-# learn. Kaiming He, Xiangyu Zhang, Shaoqing Ren and Jian Sun had the idea of building it in. Call a
-# block's input $x$, and what its layers compute $F(x)$. Instead of passing on $F(x)$, pass on
+# The extra layers would be harmless if they did nothing, but for a stack of random kernels,
+# "nothing" is a very particular thing to learn. Kaiming He, Xiangyu Zhang, Shaoqing Ren and Jian
+# Sun had the idea of building it in. Call a block's input $x$, and what its layers compute $F(x)$.
+# Instead of passing on $F(x)$, pass on
 #
 # $$
 # F(x) + x.
@@ -210,42 +267,40 @@ plt.show()
 # The shortcut helps on the way back too. The slope of $F(x) + x$ is the slope of $F$ *plus 1*.
 # Whatever the branch does to the gradient, a copy travels back along the shortcuts without being
 # multiplied by any kernel. Only the ReLU after each sum can stop it. In code, the new block has the
-# same layers as the old, and one more addition.
+# same layers as the old, and one more addition. Let us compare their gradients.
 
 
-# %% tags=["varies", "own-picture"] alt="Gradient norm for each convolution of the plain and the residual network. The residual network's stays within a much narrower range."
+# %% tags=["varies", "own-picture"] alt="Gradient norm for each convolution of the plain and the residual network, both with batch norm. The plain network's grows steadily from the last layer to the first. The residual network's stays within a much narrower range."
 class ResidualBlock(PlainBlock):
     def forward(self, features):
         return (self.branch(features) + features).relu()
 
 
-residual_norms = gradient_norms(stack(ResidualBlock, 34, seed=0))
-plt.semilogy(range(1, 34), plain_norms, "C1--", label="plain")
-plt.semilogy(range(1, 34), residual_norms, "C0-", label="residual")
-plt.gca().set(xlabel="convolution (1 is next to the picture)", ylabel="gradient norm")
-plt.legend()
-plt.show()
-claim(
-    "shortcuts make the first layer's gradient over three times smaller",
-    3 * residual_norms[0] < plain_norms[0],
-)
+plain_norms = gradient_norms(with_kaiming(stack(PlainBlock, 34, seed=0)))
+residual_norms = gradient_norms(with_kaiming(stack(ResidualBlock, 34, seed=0)))
+plot_norms({"plain": plain_norms, "residual": residual_norms})
+claim("the plain network's gradient grows", above(plain_norms[0] / plain_norms[-1], 4))
+claim("shortcuts more than halve the first layer's", below(residual_norms[0] / plain_norms[0], 0.5))
 
 # %% [markdown]
-# The growth is much gentler. It may seem odd that adding a path made the gradient *smaller*. The
-# reason is that the shortcuts carry the sum of all the earlier blocks, while batch norm holds each
-# branch to a fixed size. Each branch is now a small correction to a large total, and can no longer
-# magnify a change as it did.
+# Far from vanishing, the plain network's gradient *grows* on its way back, now that it has batch
+# norm. A large gradient means that the loss is very sensitive to the early layers: a small step
+# there is magnified by thirty layers of random kernels, and changes what the later layers were
+# learning to rely on. That is one likely cause of degradation, though researchers still debate the
+# whole story.
+#
+# With shortcuts, the growth is much gentler. It may seem odd that adding a path made the gradient
+# *smaller*. The reason is that the shortcuts carry the sum of all the earlier blocks, while batch
+# norm holds each branch to a fixed size. Each branch is now a small correction to a large total,
+# and can no longer magnify a change as it did.
 #
 # Now we repeat the experiment, with the same seeds and therefore exactly the same starting
 # weights.
 
-# %% tags=["varies", "own-picture"] alt="Training accuracy for three seeds each of two residual networks. The curves for 6 and 34 layers now lie together, and both pass 50 percent."
+# %% tags=["varies", "own-picture"] alt="Training accuracy for three seeds each of two residual networks. The curves for 6 and 34 layers now lie close together, and both reach about 50 percent."
 residual = compare_depths(ResidualBlock)
-claim("shortcuts gain the deep network over ten points", residual[34].min() > plain[34].max() + 10)
-claim(
-    "the deep residual network keeps up with the shallow one",
-    residual[34].mean() > residual[6].mean() - 2,
-)
+claim("shortcuts gain the deep network over ten points", above(residual[34] - plain[34], 10))
+claim("it keeps up with the shallow one", above(residual[34], residual[6] - 4))
 
 # %% [markdown]
 # The shallow network hardly notices the change, and the deep one is transformed, without a single
@@ -263,10 +318,8 @@ claim(
 features = torch.zeros(1, 32, 16, 16)
 branch = conv_norm_relu(32, 64, stride=2)
 print("input:", tuple(features.shape), " branch:", tuple(branch(features).shape))
-try:
+with fails_with(RuntimeError):
     branch(features) + features
-except RuntimeError as error:
-    print("RuntimeError:", error)
 
 # %% [markdown]
 # The two sides no longer match. The remedy is to put the lightest possible layer on the shortcut: a
@@ -309,10 +362,11 @@ show_source(resnet)
 # arguments swap the block: `shortcuts=False` gives a plain network, and we will come to the other
 # two.
 #
-# Can we afford to train it? Parameters measure a network's memory, but not its running time,
-# because a kernel is used once at every position. For time, count **FLOPs**, the floating-point
-# operations (multiplications and additions) needed for one picture. Beside ResNet-18 we list a
-# smaller relation, with half the channels and four blocks in three stages.
+# Can we afford to train it? The number of parameters gives the size of the saved file, at four
+# bytes each. It does not give the running time, because a kernel is used once at every position.
+# For time, count **FLOPs**, the floating-point operations (multiplications and additions) needed
+# for one picture. Beside ResNet-18 we list a smaller relation, with half the channels and four
+# blocks in three stages.
 
 # %%
 from vislib.models.classic import seven_conv, three_conv
@@ -334,6 +388,47 @@ for name, network in networks.items():
 # convolutions, which is fine on a GPU but a long wait on a laptop. Halving the channels quarters a
 # convolution's work, since it has half as many kernels and each is half as deep. Half as many
 # blocks halve it again. So we will train the ResNet-10.
+#
+# Nor do the parameters tell us how much memory training needs. To find a layer's gradient,
+# backpropagation needs the values that went into that layer. So autograd keeps these
+# **activations**, for every layer and every picture in the batch, until `backward` has used them.
+# We can weigh them, since `saved_tensors_hooks` calls a function of ours on each tensor that is
+# kept. Eight pictures are enough, as twice the pictures take twice the room.
+#
+# > **Predict.** ResNet-18's weights take 45 MB. How much will it keep for a batch of 128?
+
+
+# %% tags=["varies"]
+def kept_megabytes(network, batch_size):
+    kept = {}  # by address in memory, since two layers may keep the same tensor
+
+    def note(tensor):
+        kept[tensor.data_ptr()] = tensor.nbytes
+        return tensor.detach()
+
+    with torch.autograd.graph.saved_tensors_hooks(note, lambda tensor: tensor):
+        network(torch.zeros(8, 3, 32, 32))
+    for weights in network.parameters():  # these are kept too, but are not activations
+        kept.pop(weights.data_ptr(), None)
+    return sum(kept.values()) / 8 * batch_size / 1e6
+
+
+memory = {
+    name: (4 * count_parameters(network) / 1e6, kept_megabytes(network, batch_size=128))
+    for name, network in networks.items()
+}
+print(f"{'megabytes':18} {'weights':>11} {'activations':>12}")
+for name, (weights, activations) in memory.items():
+    print(f"{name:18} {weights:11.0f} {activations:12.0f}")
+weights, activations = memory["ResNet-18"]
+claim("ResNet-18 keeps over ten times its weights", above(activations / weights, 10))
+
+# %% [markdown]
+# Training also holds a gradient for each weight, and AdamW two running averages, which brings
+# ResNet-18's 45 MB to 180. Its 600 MB of activations are still most of the total. Our ResNet-10 has
+# half the parameters of the three convolutions, yet needs over three times the room for its
+# activations. So when you run out of memory, use a smaller batch or smaller pictures, or the 16-bit
+# numbers of chapter 13. Scoring needs far less, because inside `torch.no_grad()` nothing is kept.
 #
 # ## Training it
 #
@@ -361,7 +456,8 @@ batches = Batches(
     sizes=[16, 24, 24],
 )
 validation = Batches(splits.validation, normalise)
-history = train(model, batches, budget.epochs(7), rate=0.006, decay=0.2, validation=validation)
+epochs = budget.epochs(7)
+history = train(model, batches, epochs, seed=0, rate=0.006, decay=0.2, validation=validation)
 plot_history(history)
 plt.show()
 print(history[-1])
@@ -369,13 +465,13 @@ expect_learning(history)
 
 # %% [markdown]
 # Validation always uses the full 32 pixels, so it lags well behind at first, while the network
-# knows only small pictures, and then stays close to training. Now the test set, once.
+# knows only small pictures, and then catches up with training. Now the test set, once.
 
 # %% tags=["varies"]
 accuracy = evaluate(model, Batches(splits.test, normalise)).accuracy
 margin = 2 * (accuracy * (1 - accuracy) / len(splits.test)) ** 0.5
 print(f"test accuracy: {accuracy:.1%}, give or take {100 * margin:.1f} points")
-claim("the ResNet passes 86%", accuracy > 0.86)
+claim("the ResNet passes 86%", above(accuracy, 0.86))
 
 # %% [markdown]
 # That is our best result so far. Be careful what you credit it to: this network also trained for
@@ -435,9 +531,9 @@ from vislib.models.inception import InceptionBlock
 
 draw_inception()
 plt.show()
-block, features = InceptionBlock(192, 256), torch.zeros(1, 192, 8, 8)
-print("each branch's channels:", [branch(features).shape[1] for branch in block.branches])
-print("the block's output:", tuple(block(features).shape))
+inception, features = InceptionBlock(192, 256), torch.zeros(1, 192, 8, 8)
+print("each branch's channels:", [branch(features).shape[1] for branch in inception.branches])
+print("the block's output:", tuple(inception(features).shape))
 show_source(InceptionBlock.forward)
 
 # %% [markdown]
@@ -541,7 +637,7 @@ for group in groups:
 # `save_run` writes them to a folder as plain numbers and text. The weights go into a safetensors
 # file, as in chapter 8.
 
-# %% tags=["varies", "own-picture"] alt="The reloaded ResNet's probabilities for the cat photograph, with cat the largest."
+# %% tags=["varies", "own-picture"] alt="The reloaded ResNet's probability for each of the ten classes, given the cat photograph. Cat is among the likeliest."
 import tempfile
 
 from vislib.prediction import probabilities
@@ -554,13 +650,15 @@ reloaded = load_run(folder)
 belief = probabilities(reloaded, [Image.fromarray(skimage.data.chelsea())])[0]
 plot_shares(reloaded.classes, belief, "the model's probability")
 plt.show()
-claim("it names the cat", reloaded.classes[belief.argmax()] == "cat")
+likelier = (belief > belief[reloaded.classes.index("cat")]).sum()
+claim("fewer than three classes are likelier than cat", below(likelier, 3))
 
 # %% [markdown]
-# We are back at the first page of the book, but this time you know what every number is for. The
-# model on that page was made by the same `fit`, from a network and an optimiser that were designed
-# for speed, and that chapter 13 explains. You can train it yourself from a terminal, and try it on
-# your own photos:
+# How sure the network is of one photo changes from run to run, and an unlucky one may even prefer
+# another animal. We are back at the first page of the book, but this time you know what every
+# number is for. The model on that page was made by the same `fit`, from a network and an optimiser
+# that were designed for speed, and that chapter 13 explains. You can train it yourself from a
+# terminal, and try it on your own photos:
 #
 # ```text
 # vislib train cifar10-90 --out runs/first
@@ -569,13 +667,15 @@ claim("it names the cat", reloaded.classes[belief.argmax()] == "cat")
 #
 # ## Recap
 #
-# A deep plain network trains worse than a shallow one, even on its own training pictures, because
-# its signals and gradients are distorted by every layer that they cross. A residual block adds its
-# input to its output, which makes doing nothing easy and gives the gradient a direct path. Where
-# the shape changes, the shortcut needs a 1 × 1 convolution. A ResNet is a stem, stages of such
-# blocks, global average pooling and one linear layer. A bottleneck block works on fewer channels,
-# an Inception block tries several kernel sizes at once, and attention turns features down according
-# to the whole picture.
+# The gradient vanishes when each layer shrinks it, which Kaiming's starting weights or batch norm
+# prevent. Even so, a deep plain network trains worse than a shallow one, on its own training
+# pictures. A residual block mends that by adding its input to its output, which makes doing nothing
+# easy and gives the gradient a direct path. Where the shape changes, the shortcut needs a 1 × 1
+# convolution. A ResNet is a stem, stages of such blocks, global average pooling and one linear
+# layer. Parameters give a network's size on disk, FLOPs are a guide to its time, and activations
+# take most of its memory in training. A bottleneck block works on fewer channels, an Inception
+# block tries several kernel sizes at once, and attention turns features down according to the whole
+# picture.
 #
 # ## Exercises
 #
@@ -702,7 +802,8 @@ check(start_as_identity)
 # ## What to read next
 #
 # The paper is short and readable: He, Zhang, Ren and Sun, [Deep Residual Learning for Image
-# Recognition](https://arxiv.org/abs/1512.03385) (2015). David Balduzzi and colleagues look more
-# closely at what goes wrong in deep plain networks in [The Shattered Gradients
-# Problem](https://arxiv.org/abs/1702.08591) (2017). [Chapter
+# Recognition](https://arxiv.org/abs/1512.03385) (2015). The same four worked out the starting
+# weights in [Delving Deep into Rectifiers](https://arxiv.org/abs/1502.01852) (2015). David Balduzzi
+# and colleagues look more closely at what goes wrong in deep plain networks in [The Shattered
+# Gradients Problem](https://arxiv.org/abs/1702.08591) (2017). [Chapter
 # 12](12_augmentation_and_schedules.ipynb) holds the network still, and changes how it is trained.

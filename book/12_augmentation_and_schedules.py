@@ -39,9 +39,21 @@ import numpy as np
 import skimage.data
 import torch
 from torch.nn import functional
+from torch.optim.lr_scheduler import CosineAnnealingLR, OneCycleLR, ReduceLROnPlateau, StepLR
 from torchvision.transforms import v2
 
-from course import budget, check, claim, expect_learning, recorded
+from course import (
+    above,
+    below,
+    between,
+    budget,
+    check,
+    claim,
+    equal,
+    expect_learning,
+    fails_with,
+    recorded,
+)
 from vislib.batches import Batches
 from vislib.datasets import load_cifar10
 from vislib.evaluation import evaluate
@@ -86,10 +98,8 @@ plot_history(first_history)
 plt.show()
 print(f"training: {first_history[-1].accuracy:.1%}, validation: {first_score:.1f}%")
 expect_learning(first_history)
-claim(
-    "training leads validation by over 30 points",
-    100 * first_history[-1].accuracy > first_score + 30,
-)
+first_gap = 100 * first_history[-1].accuracy - first_score
+claim("training leads validation by over 30 points", above(first_gap, 30))
 
 # %% [markdown]
 # This is chapter 7's overfitting at its worst. The network gets nearly every training picture
@@ -141,7 +151,7 @@ plt.show()
 # > **Predict.** We now make the training pictures harder, and change nothing else. What will happen
 # > to the training accuracy, and what to the validation accuracy?
 
-# %% tags=["varies", "own-picture"] alt="The same curves with crops and flips added. Training accuracy is much lower than before, validation accuracy is higher, and validation loss no longer rises."
+# %% tags=["varies", "own-picture"] alt="The same curves with crops and flips added. Training accuracy is much lower than before, validation accuracy is higher, and validation loss no longer soars."
 from vislib.augment import random_shift
 
 crop = partial(random_shift, pixels=4)
@@ -149,16 +159,13 @@ model, history, score = train(seed=1, flip=True, augment=crop)
 plot_history({"not augmented": first_history, "augmented": history})
 plt.show()
 print(f"training: {history[-1].accuracy:.1%}, validation: {score:.1f}%")
-claim(
-    "augmentation lowers the training accuracy",
-    history[-1].accuracy < first_history[-1].accuracy - 0.1,
-)
-claim("it raises the validation accuracy", score > first_score + 2)
+fall = 100 * (first_history[-1].accuracy - history[-1].accuracy)
+claim("training accuracy falls by over ten points", above(fall, 10))
+claim("validation accuracy rises by over two points", above(score - first_score, 2))
 
 # %% [markdown]
 # The network does worse on the pictures that it learns from, and better on those that count. Its
-# validation loss no longer turns upwards, which suggests that it could usefully train for longer
-# still.
+# validation loss no longer soars, which suggests that it could usefully train for longer still.
 #
 # Which changes are safe depends on the task. A mirrored cat is a cat, but a mirrored 2 is not a
 # digit, and a 6 turned upside down is a 9. Nor is a change useful merely because it keeps the
@@ -227,10 +234,10 @@ spoilt = Batches(splits.validation, normalise, augment=lambda images: cutout(cro
 scores = [100 * evaluate(model, spoilt).accuracy for _ in range(3)]
 print(f"as they are: {score:.1f}%")
 print("augmented:  ", ", ".join(f"{one:.1f}%" for one in scores))
-claim("augmenting the validation pictures lowers the score", max(scores) < score - 2)
+claim("the score falls by over two points", above(score - max(scores), 2))
 
 # %% [markdown]
-# The score is over ten points too low, and it need not even come out the same twice. Worse, every
+# The score is about ten points too low, and it need not even come out the same twice. Worse, every
 # augmentation that you try now sets a different exam, so the results cannot be compared. Split
 # first, and give each part its own transform.
 #
@@ -253,6 +260,7 @@ claim("augmenting the validation pictures lowers the score", max(scores) < score
 # it as an L2 penalty.
 
 # %% tags=["varies", "own-picture"] alt="Mean weight against step. With the L2 penalty, weights with faint gradients fall quickly to zero and those with strong gradients hardly move. With weight decay both groups shrink along the same curve."
+torch.manual_seed(0)
 _, panels = plt.subplots(1, 2, figsize=(8, 2.8), sharey=True)
 gaps = []
 for axes, kind, title in zip(
@@ -262,12 +270,12 @@ for axes, kind, title in zip(
     strict=True,
 ):
     weights = torch.ones(2, 1000, requires_grad=True)
-    optimizer, means = kind([weights], lr=0.01, weight_decay=0.3), []
+    optimizer, averages = kind([weights], lr=0.01, weight_decay=0.3), []
     for _ in range(400):
         weights.grad = torch.tensor([[0.1], [10.0]]) * torch.randn(2, 1000)
         optimizer.step()
-        means.append(weights.detach().mean(dim=1))
-    faint, strong = torch.stack(means).T
+        averages.append(weights.detach().mean(dim=1))
+    faint, strong = torch.stack(averages).T
     axes.plot(faint, label="faint gradients")
     axes.plot(strong, "--", label="strong gradients")
     axes.set(title=title, xlabel="step")
@@ -275,7 +283,8 @@ for axes, kind, title in zip(
 panels[0].set_ylabel("mean weight")
 panels[1].legend()
 plt.show()
-claim("only weight decay treats the two groups alike", gaps[0] > 0.5 and gaps[1] < 0.05)
+claim("the penalty leaves the two groups far apart", above(gaps[0], 0.5))
+claim("weight decay keeps them together", below(gaps[1], 0.05))
 
 # %% [markdown]
 # The penalty wipes out the weights with faint gradients, and barely touches the rest. Weight decay
@@ -303,7 +312,7 @@ plt.gca().set(xlabel="lead of the right logit over the others", ylabel="loss")
 plt.legend()
 plt.show()
 best = logits[losses.argmin()].softmax(dim=0)[0]
-claim("the smoothed loss is lowest at a probability of 0.91", abs(best - 0.91) < 0.01)
+claim("the best probability is about 0.91", between(best, 0.9, 0.92))
 
 # %% [markdown]
 # Past a lead of about 4.5, more confidence costs more. To train with it, give `fit` the argument
@@ -326,7 +335,7 @@ from vislib.errors import VislibError
 def train_recklessly(seed, clip_norm):
     torch.manual_seed(seed)
     model, batches = three_conv(), Batches(few, normalise, 64, shuffle=True)
-    optimizer = torch.optim.SGD(model.parameters(), lr=0.2, momentum=0.9)
+    optimizer = torch.optim.SGD(model.parameters(), lr=0.5, momentum=0.9)
     try:
         list(fit(model, batches, optimizer, budget.epochs(4), clip_norm=clip_norm, seed=seed))
     except VislibError:  # the loss became NaN
@@ -334,19 +343,19 @@ def train_recklessly(seed, clip_norm):
     return evaluate(model, validation).accuracy
 
 
-reckless = {limit: [train_recklessly(seed, limit) for seed in SEEDS] for limit in (None, 0.5)}
+reckless = {limit: [train_recklessly(seed, limit) for seed in SEEDS] for limit in (None, 0.1)}
 for limit, results in reckless.items():
     print(
         f"clip_norm={limit}:",
         ", ".join("diverged" if np.isnan(one) else f"{one:.0%}" for one in results),
     )
-claim("clipped, every run passes 30%", min(reckless[0.5]) > 0.3)
-claim("unclipped, none does", not any(result > 0.3 for result in reckless[None]))
+claim("clipped, every run passes 20%", above(np.min(reckless[0.1]), 0.2))
+claim("unclipped, none does", below(np.nan_to_num(reckless[None]).max(), 0.2))  # NaN counts as 0
 
 # %% [markdown]
-# Without clipping, the network either diverges or does little better than guessing. With it, every
-# run learns. It is a seat belt, though, and not an engine: we will find that it does little for a
-# run that was going well.
+# Without clipping, the network diverges, or at best ends up guessing. With it, every run learns. It
+# is a seat belt, though, and not an engine: we will find that it does little for a run that was
+# going well.
 #
 # ## Schedules
 #
@@ -356,25 +365,28 @@ claim("unclipped, none does", not any(result > 0.3 for result in reckless[None])
 # anything, by stepping an optimiser that has nothing to do.
 
 
-# %% tags=["own-picture"] alt="Six plots of learning rate against epoch. Constant is flat, step drops twice, exponential falls quickly and then slowly, cosine falls slowly, quickly and slowly, one-cycle rises and then falls, and plateau drops each time the loss has stalled."
-def trace(name, steps):
+# %% tags=["own-picture"] alt="Six plots of learning rate against epoch. Constant is flat, step drops twice, exponential falls quickly and then slowly, cosine falls slowly, quickly and slowly, one-cycle rises and then falls in straight lines, and plateau drops each time the loss has stalled. A dashed line shows that PyTorch's default one-cycle rises and falls in curves."
+def trace(make, steps=1500):  # 30 epochs of 50 steps
     optimizer = torch.optim.SGD([torch.zeros(1)], lr=0.002)
-    schedule, rates = make_schedule(name, optimizer, steps), []
+    schedule, rates = make(optimizer), []
     for step in range(steps):
         rates.append(optimizer.param_groups[0]["lr"])
         optimizer.step()
-        if name != "plateau":
+        if not isinstance(schedule, ReduceLROnPlateau):
             schedule.step()
         elif (step + 1) % 50 == 0:  # once an epoch, an imagined loss that stalls after epoch 15
             schedule.step(1 / min(step + 1, 750))
-    return rates
+    return np.arange(steps) / 50, rates
 
 
 names = ["constant", "step", "exponential", "cosine", "one-cycle", "plateau"]
 figure, grid = plt.subplots(2, 3, figsize=(8, 3.8), sharex=True, sharey=True)
 for axes, name in zip(grid.flat, names, strict=True):
-    axes.plot(np.arange(1500) / 50, trace(name, steps=1500))  # 30 epochs of 50 steps
+    axes.plot(*trace(partial(make_schedule, name, steps=1500)))
     axes.set_title(name)
+defaults = trace(partial(OneCycleLR, max_lr=0.002, total_steps=1500))
+grid[1, 1].plot(*defaults, "--", label="PyTorch's\ndefaults")
+grid[1, 1].legend(loc="lower center", fontsize=8)
 figure.supxlabel("epoch", fontsize=10)
 figure.supylabel("learning rate", fontsize=10)
 plt.show()
@@ -386,9 +398,14 @@ plt.show()
 # it glides to zero. One-cycle begins with a **warm-up**, a climb from a small rate, which spares a
 # freshly made network from large steps while its gradients are still wild. The **plateau** schedule
 # is not fixed in advance. It watches the validation loss, and cuts the rate whenever that has
-# failed to improve for a few epochs, so it suits a run whose length you do not know. In PyTorch,
-# these five are `StepLR`, `ExponentialLR`, `CosineAnnealingLR`, `OneCycleLR` and
-# `ReduceLROnPlateau`.
+# failed to improve for a few epochs, so it suits a run whose length you do not know.
+#
+# `make_schedule` builds these five from PyTorch's `StepLR`, `ExponentialLR`, `CosineAnnealingLR`,
+# `OneCycleLR` and `ReduceLROnPlateau`, with settings of our own. Take care with `OneCycleLR`. Left
+# to its defaults, it follows the dashed curve. It also overrides your optimiser's momentum, which
+# it lowers from 0.95 to 0.85 as the rate climbs, and then raises again. For the one-cycle of this
+# book, with straight lines and the momentum left alone, pass it `anneal_strategy="linear"` and
+# `cycle_momentum=False`.
 #
 # ## Pitfall: a schedule on the wrong clock
 #
@@ -409,7 +426,7 @@ for _ in fit(slow_model, batches, optimizer, EPOCHS, seed=1):
 slow_score = 100 * evaluate(slow_model, validation).accuracy
 print(f"highest rate reached: {optimizer.param_groups[0]['lr']:.4f}, of an intended 0.002")
 print(f"validation: {slow_score:.1f}%, against {score:.1f}% when stepped after every batch")
-claim("the mistake costs over three points", slow_score < score - 3)
+claim("the mistake costs over three points", above(score - slow_score, 3))
 
 # %% [markdown]
 # The run ends before the warm-up has properly begun, and there is no error to tell you so. Print or
@@ -424,15 +441,14 @@ claim("the mistake costs over three points", slow_score < score - 3)
 # %%
 def careless_schedule(name, optimizer):
     if name == "cosine":
-        return torch.optim.lr_scheduler.CosineAnnealingLR(optimizer, 100)
-    return torch.optim.lr_scheduler.StepLR(optimizer, 30)
+        return CosineAnnealingLR(optimizer, 100)
+    return StepLR(optimizer, 30)
 
 
-print("We asked for cosin, and got", type(careless_schedule("cosin", optimizer)).__name__)
-try:
-    make_schedule("cosin", optimizer, steps=100)
-except VislibError as error:
-    print(error)
+idle = torch.optim.SGD([torch.zeros(1)], lr=0.002)
+print("We asked for cosin, and got", type(careless_schedule("cosin", idle)).__name__)
+with fails_with(VislibError):
+    make_schedule("cosin", idle, steps=100)
 
 # %% [markdown]
 # ## Which gains are real?
@@ -503,12 +519,10 @@ axes.grid(axis="y", color="0.93")
 figure.legend(loc="outside upper center", ncols=3)
 plt.show()
 
-print("better:", *changes[means > margin], sep="\n  ")
+better = changes[means > margin].tolist()
+print("better:", *better, sep="\n  ")
 print("worse:", *changes[means < -margin], sep="\n  ")
-claim(
-    "of all the additions, only colour jitter clears the margin",
-    list(changes[means > margin]) == ["colour jitter"],
-)
+claim("only colour jitter clears the margin", equal(better, ["colour jitter"]))
 
 # %% [markdown]
 # Crops and flips are worth about eight points together, and each matters on its own. That much is
@@ -530,14 +544,14 @@ claim(
 
 # %% tags=["varies"]
 gentler = [train(seed, "cosine", rate=0.001, flip=True, augment=crop)[2] for seed in SEEDS]
-print(
-    f"cosine from 0.002, as recorded: {accuracies[list(runs).index('cosine schedule')].mean():.1f}%"
-)
+recorded_cosine = accuracies[list(runs).index("cosine schedule")]
+print(f"cosine from 0.002, as recorded: {recorded_cosine.mean():.1f}%")
 print(f"cosine from 0.001: {np.mean(gentler):.1f}%")
 print(f"one-cycle to 0.002: {np.mean(repeats):.1f}%")
+claim("one-cycle still leads by over a point", above(np.mean(repeats) - np.mean(gentler), 1))
 
 # %% [markdown]
-# Halving the rate changes little, and one-cycle keeps a lead of three or four points. So the cosine
+# Halving the rate changes little, and one-cycle keeps a lead of a few points. So the cosine
 # schedule was not just starting too fast, and the climb itself seems to do some good. That is one
 # rival explanation tested, which is not the same as all of them: we have not tried a higher rate,
 # nor retuned the other four.

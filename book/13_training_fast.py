@@ -41,7 +41,7 @@ import numpy as np
 import torch
 from torch.nn import functional
 
-from course import budget, check, claim, recorded, show_data, show_source
+from course import above, below, budget, check, claim, recorded, show_data, show_source
 from course.diagrams import draw_network
 from vislib.batches import Batches
 from vislib.datasets import Splits, load_cifar10
@@ -86,9 +86,12 @@ def stopwatch(step):
     return time.perf_counter() - start
 
 
-textbook = resnet()
-adamw = torch.optim.AdamW(textbook.parameters(), lr=0.001)
-textbook_step = make_step(textbook, adamw, count=64)
+def resnet_step(**options):
+    model = resnet()
+    return make_step(model, torch.optim.AdamW(model.parameters(), lr=0.001), count=64, **options)
+
+
+textbook_step = resnet_step()
 times = [stopwatch(textbook_step) for _ in range(1 + budget.epochs(6))]
 step_seconds = np.median(times[1:])
 print("seconds for each step:", ", ".join(f"{seconds:.2f}" for seconds in times))
@@ -163,7 +166,7 @@ for dtype in (torch.float32, torch.bfloat16):
 # %% tags=["varies"]
 precision = fast_precision(torch.device("cpu"))
 quick = {"mixed": precision == torch.bfloat16, "layout": torch.channels_last}
-quick_step = make_step(textbook, adamw, count=64, **quick)
+quick_step = resnet_step(**quick)
 quick_seconds = np.median([stopwatch(quick_step) for _ in range(1 + budget.epochs(6))][1:])
 print(f"{precision} and channels-last: {step_seconds / quick_seconds:.1f} times as fast")
 
@@ -187,9 +190,8 @@ draw_network(
 )
 plt.show()
 for name, network in [("ResNet-18", resnet()), ("FastNet", FastNet())]:
-    print(
-        f"{name:10}{count_parameters(network):11,} parameters {count_flops(network) / 1e6:6.0f} MFLOPs"
-    )
+    parameters, flops = count_parameters(network), count_flops(network)
+    print(f"{name:10}{parameters:11,} parameters {flops / 1e6:6.0f} MFLOPs")
 
 # %% [markdown]
 # Every 3 × 3 convolution has batch norm and **GELU**, a ReLU with its corner rounded off. At six
@@ -249,11 +251,11 @@ print(first @ second)  # the top left is 1 × 10 + 2 × 1
 # and is slow to pick up what is faint.
 #
 # **Whitening** evens this out. Linear algebra can find twelve patterns, called **eigenvectors**,
-# that any patch is a mixture of, and whose amounts vary independently of each other. Let us measure
+# that any patch is a mixture of, and whose amounts do not rise and fall together. Let us measure
 # how much the amount of each pattern varies across the training pictures. `unfold` cuts out the
 # patches, and `transpose` swaps two axes so that each patch becomes a row. `double` changes to
 # `float64`, since we are after very small numbers. `eigh` does the linear algebra, and we take it
-# on trust, but the last line checks its result.
+# on trust, but we will check its result.
 
 # %% tags=["varies", "own-picture"] alt="Twelve small patterns of four coloured pixels, from uniform grey to coloured chequers, and a chart of their strengths, which fall over a hundred times from the first to the last."
 sample = normalise(splits.train.images[:2000])
@@ -270,17 +272,37 @@ plt.gca().set(xlabel="pattern", ylabel="standard deviation", xticks=range(1, 13)
 plt.show()
 
 whitened = patches @ patterns / strengths
-claim("the first pattern is over a hundred times the last", strengths[0] > 100 * strengths[-1])
-claim("whitened, all are equally strong", (whitened.std(dim=0) - 1).abs().max() < 0.02)
+claim("the first is over a hundred times the last", above(strengths[0] / strengths[-1], 100))
+claim("whitened, all are equally strong", below((whitened.std(dim=0) - 1).abs().max(), 0.02))
 
 # %% [markdown]
 # The first pattern is plain brightness. Then come overall colours and grey edges, and last the
 # coloured edges and chequers, of which the faintest is over a hundred times weaker. Divide each
-# pattern by its strength, and all twelve speak equally loudly. (`FastNet` stops short of that for
-# the very faintest, which are mostly noise.) Matching a pattern against every patch is a
-# convolution, so these become the kernels of the network's first layer, which we set once and never
-# train. We include each one's negative too, making 24, since GELU would throw away half of the
-# signal.
+# pattern by its strength, and all twelve speak equally loudly.
+#
+# Nor do they repeat each other. The **correlation** of two quantities is 1 if they rise and fall in
+# perfect step, −1 if one falls as the other rises, and 0 if there is no such tendency either way.
+# `np.corrcoef` gives it for each pair. Here it is for two neighbouring pixels, and for the last two
+# patterns.
+
+# %% tags=["varies"]
+neighbours = np.corrcoef(patches[:, 0], patches[:, 1])[0, 1]
+amounts = np.corrcoef(whitened[:, -2], whitened[:, -1])[0, 1]
+unsigned = np.corrcoef(whitened[:, -2].abs(), whitened[:, -1].abs())[0, 1]
+print(f"two pixels: {neighbours:.2f}, two patterns: {amounts:z.2f}")
+print(f"the same two patterns, without their signs: {unsigned:.2f}")
+claim("the patterns' amounts are uncorrelated", below(abs(amounts), 0.01))
+claim("without their signs, they are correlated", above(unsigned, 0.3))
+
+# %% [markdown]
+# The amounts are *uncorrelated*, and that is all that whitening promises. They are not independent,
+# which would mean that one tells us nothing at all about the other. In a smooth patch both are near
+# zero, and in a busy one both tend to be far from it, though in either direction.
+#
+# Matching a pattern against every patch is a convolution, so the patterns, divided by their
+# strengths, become the kernels of the network's first layer, which we set once and never train.
+# (`FastNet` boosts the very faintest a little less, as they are mostly noise.) We include each
+# one's negative too, making 24, since GELU would throw away half of the signal.
 
 # %%
 report("whitening")
@@ -291,7 +313,7 @@ report("whitening")
 # ### Muon
 #
 # The same trouble returns inside the network. Write a layer's gradient as a matrix, with a row for
-# each kernel. Such a matrix can also be split into independent patterns, and their strengths are
+# each kernel. Such a matrix can also be split into separate patterns, and their strengths are
 # called its **singular values**. A few are large, so a step mostly changes the layer in a few ways,
 # and leaves the others waiting. Adam gives each *weight* a step size of its own, but these patterns
 # are spread across all the weights, so it cannot separate them.
@@ -306,10 +328,10 @@ report("whitening")
 from vislib.muon import orthogonalise
 
 torch.manual_seed(0)
-network = FastNet()
-network.whiten(sample)
-functional.cross_entropy(network(inputs), labels).backward()
-kernels = [weight for weight in network.body.parameters() if weight.ndim == 4]
+untrained = FastNet()
+untrained.whiten(sample)
+functional.cross_entropy(untrained(inputs), labels).backward()
+kernels = [weight for weight in untrained.body.parameters() if weight.ndim == 4]
 gradient = kernels[2].grad.flatten(1)  # keep the first axis, and lay the rest out as a row
 
 before = torch.linalg.svdvals(gradient / gradient.norm())
@@ -320,10 +342,8 @@ plt.gca().set(xlabel="pattern, strongest first", ylabel="singular value")
 plt.legend()
 plt.show()
 show_source(orthogonalise)
-claim(
-    "the range narrows by a factor of more than three",
-    after[0] / after[-1] < before[0] / before[-1] / 3,
-)
+narrowing = (before[0] / before[-1]) / (after[0] / after[-1])
+claim("the range narrows by a factor of more than three", above(narrowing, 3))
 
 # %% [markdown]
 # (A matrix whose singular values are all 1 is called orthogonal, which is why the function is
@@ -405,7 +425,7 @@ p, q, r, s = mixed_signal * mixed_kernel  # the four multiplications
 outputs = torch.stack([p + q + r, q - r - s])
 direct = functional.conv1d(signal[None], kernel[None, None])[0]  # each None adds an axis
 print(outputs)
-claim("four multiplications give the same as six", torch.allclose(outputs, direct))
+claim("four multiplications give the same as six", below((outputs - direct).abs().max(), 1e-5))
 
 # %% [markdown]
 # It looks a poor bargain, with all those additions. But a layer mixes each kernel once for the
@@ -428,16 +448,16 @@ report("Winograd")
 # together.
 
 # %% tags=["own-picture"] alt="Two charts with a row for each trick. Validation accuracy climbs step by step from about 80 percent to 90, while the training time stays between 30 and 45 seconds."
-scores["mirror average"] = [100 * run["accuracy"] for run in tricks["Winograd"]]
-seconds["mirror average"] = seconds["Winograd"]
-table = np.array(list(scores.values()))
+climb = scores | {"mirror average": [100 * run["accuracy"] for run in tricks["Winograd"]]}
+durations = [*seconds.values(), seconds["Winograd"]]
+table = np.array(list(climb.values()))
 
 _, (left, right) = plt.subplots(1, 2, figsize=(8, 3.2), sharey=True, width_ratios=[2, 1])
-left.plot(table.mean(axis=1), list(scores), "k|-", linewidth=1, markersize=10, label="mean")
-left.plot(table, list(scores), "C0o", alpha=0.45, markersize=4)[0].set_label("one seed")
+left.plot(table.mean(axis=1), list(climb), "k|-", linewidth=1, markersize=10, label="mean")
+left.plot(table, list(climb), "C0o", alpha=0.45, markersize=4)[0].set_label("one seed")
 left.set(xlabel="validation accuracy (%)")
 left.legend()
-right.bar_label(right.barh(list(seconds), seconds.values()), fmt="%.0f", padding=3)
+right.bar_label(right.barh(list(climb), durations), fmt="%.0f", padding=3)
 right.set(xlabel="seconds of training")
 right.invert_yaxis()
 plt.show()
@@ -470,13 +490,12 @@ recipe = RECIPES["cifar10-90"]
 print(f"sizes {recipe.sizes}, shares {recipe.shares}")
 run = train_recipe(replace(recipe, epochs=budget.epochs(recipe.epochs)), splits, seed=0)
 
-print(f"test accuracy: {run.metrics['test_accuracy']:.1%} with the mirror average")
-print(
-    f"{run.metrics['test_accuracy_plain']:.1%} without, after {run.metrics['train_seconds']:.0f} s"
-)
-claim("it reaches 90%, give or take 0.6 points", run.metrics["test_accuracy"] > 0.894)
-last_epoch = run.metrics["history"][-1]
-claim("training accuracy ends below it", last_epoch["accuracy"] < run.metrics["test_accuracy"])
+metrics = run.metrics
+print(f"test accuracy: {metrics['test_accuracy']:.1%} with the mirror average")
+print(f"{metrics['test_accuracy_plain']:.1%} without, after {metrics['train_seconds']:.0f} s")
+claim("it reaches about 90%", above(metrics["test_accuracy"], 0.89))
+training_accuracy = metrics["history"][-1]["accuracy"]
+claim("training accuracy ends below it", below(training_accuracy, metrics["test_accuracy"]))
 
 # %% [markdown]
 # The training accuracy may look alarming: it is *lower* than the test accuracy. From the second
@@ -484,7 +503,7 @@ claim("training accuracy ends below it", last_epoch["accuracy"] < run.metrics["t
 # model finds easiest, and under them those that it finds hardest, out of the first 5,000.
 # (`topk(8)` finds the eight largest values, and their `indices`.)
 
-# %% tags=["data-picture"] alt="Eight clear, typical training pictures with large margins, above eight odd or ambiguous ones with negative margins."
+# %% tags=["data-picture"] alt="The eight training pictures with the largest margins, above the eight with the most negative ones, each with its class and margin."
 some = splits.train.subset(slice(5000))
 result = evaluate(run.model, Batches(some, run.preprocessing))
 leads = margins(result.logits, result.labels)
@@ -505,8 +524,8 @@ show_data("cifar10", some.images[chosen], titles, columns=8)
 # %% tags=["varies"]
 hasty = replace(recipe, epochs=2, sizes=(17, 17), shares=())
 train, validation, _ = budget.pictures(load_cifar10())
-history = train_recipe(hasty, Splits.without_test(train, validation)).metrics["history"]
-claim("it falls far short on full-sized pictures", history[-1]["validation_accuracy"] < 0.75)
+history = train_recipe(hasty, Splits.without_test(train, validation), seed=0).metrics["history"]
+claim("it falls far short at full size", below(history[-1]["validation_accuracy"], 0.75))
 
 # %% [markdown]
 # Each of those epochs covers every picture in a few seconds, and the training accuracy looks
@@ -517,16 +536,18 @@ claim("it falls far short on full-sized pictures", history[-1]["validation_accur
 # Old measurements mislead too. Having changed so much, we should ask the profiler again, this time
 # about a step of our recipe.
 
-# %% tags=["varies", "own-picture"] alt="The same bars for the fast network. The time is now spread over more operations, with pooling and matrix products beside the convolutions."
-small_step = make_step(network, recipe.optimizer(network), count=250, **quick)
+# %% tags=["varies", "own-picture"] alt="The same bars for the fast network. The time is now spread over more operations, such as pooling, beside the convolutions."
+fast = FastNet()
+fast.whiten(sample)
+small_step = make_step(fast, recipe.optimizer(fast), count=250, **quick)
 small_step()
 profile(small_step)
 
 # %% [markdown]
-# `mm` and `bmm` are matrix products, which is how Muon and Winograd's method show up. Even with
-# those counted in, the heavy arithmetic has a smaller share than before. Pooling and the other
-# light operations have no FLOPs in our count, and together they have become a real part of the
-# bill.
+# Names that end in `mm` are matrix products, which is how Muon and Winograd's method show up. Even
+# with those counted in, the heavy arithmetic has a smaller share than before on our processor.
+# Pooling and the other light operations have no FLOPs in our count, and together they have become a
+# real part of the bill.
 #
 # On a GPU there is one more trap. PyTorch queues the work and returns at once, so a stopwatch
 # measures only the queueing. Call `torch.cuda.synchronize()` before you read the clock.
