@@ -45,8 +45,8 @@ STAND_INS = {
             "worst_objects",
             "Eight small drawings that a network gets badly wrong, each with its true and "
             "predicted class.",
-            "The CIFAR-10 network that comes with the book was given 200 pictures like those of "
-            "chapter 5's stand-in. These have the highest losses, one for each class shown.",
+            "The CIFAR-10 network that comes with the book was given 200 drawings and cuts from a "
+            "photo. Each of these has the highest loss in its class.",
         )
     ],
     "13_training_fast": [
