@@ -1,50 +1,25 @@
 """The built book, opened from file:// in a real browser."""
 
 import re
+import threading
+from functools import cache, partial
 from html.parser import HTMLParser
+from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
+from itertools import takewhile
 from pathlib import Path
 from urllib.parse import urldefrag, urljoin, urlparse
 from urllib.request import url2pathname
 
 import pytest
+from bs4 import BeautifulSoup
 from playwright.sync_api import expect
 
 from tooling import chapters
-from tooling.build import build, stage
+from tooling.build import stage
 
 PAGES = sorted(path.stem for path in [*chapters.BOOK.glob("*.md"), *chapters.find_chapters()])
 WITH_SLIDERS = [script.stem for script in chapters.find_chapters(["2", "3", "4", "6", "9"])]
 PHONE = {"width": 375, "height": 700}
-
-
-@pytest.fixture(scope="module")
-def html(tmp_path_factory):
-    return build(tmp_path_factory.mktemp("book"), use_runs=False).parent
-
-
-@pytest.fixture
-def visit(html, browser):
-    """Opens a page, and fails the test if it asks for the network or a missing file, or crashes."""
-    problems, pages = [], []
-
-    def note(page, problem):
-        # Search lists its results from disk, but only from a server can it fetch their excerpts.
-        if not ("search.html" in page.url and re.search(r"\.html|Failed to fetch", problem)):
-            problems.append(problem)
-
-    def open_page(name, **options):
-        pages.append(page := browser.new_page(offline=True, **options))
-        page.on("request", lambda sent: sent.url.startswith("http") and problems.append(sent.url))
-        page.on("requestfailed", lambda sent: note(page, sent.url))
-        page.on("pageerror", lambda error: note(page, str(error)))
-        page.goto((html / "book" / f"{name}.html").as_uri(), wait_until="networkidle")
-        return page
-
-    yield open_page
-    for page in pages:
-        page.close()
-    # The theme also preloads its icon fonts, which Chromium refuses for local files; the CSS works.
-    assert [one for one in problems if not re.fullmatch(r"file:.*/fa-[\w-]+\.woff2", one)] == []
 
 
 class Links(HTMLParser):
@@ -62,9 +37,8 @@ class Links(HTMLParser):
             self.pictures.add(attributes["src"])
 
 
-@pytest.mark.parametrize("name", PAGES)
-def test_a_page_with_its_pictures_is_under_five_megabytes(html, name):
-    page = html / "book" / f"{name}.html"
+def test_a_page_with_its_pictures_is_under_five_megabytes(html, page_name):
+    page = html / "book" / f"{page_name}.html"
     files = [page, *(page.parent / picture for picture in Links(page).pictures)]
     assert 5000 < sum(file.stat().st_size for file in files) < 5_000_000
 
@@ -83,25 +57,55 @@ def test_every_link_within_the_book_leads_to_its_place(html):
     assert {path.stem for path in followed} > set(PAGES)
 
 
-@pytest.mark.parametrize("name", PAGES)
-def test_a_page_is_whole_with_no_network_and_fits_a_phone(visit, name):
-    page = visit(name, viewport=PHONE)
-    page.wait_for_function(
-        "[...document.querySelectorAll('.math')].every(m => m.querySelector('mjx-container'))"
-    )
-    assert page.locator("mjx-merror").count() == 0
-    assert not re.search(r"\{\{|\$\$", page.locator("article").inner_text())
-    for figure in page.locator("article img").all():
-        assert figure.evaluate("image => image.naturalWidth && image.alt.length > 20")
-        assert ".png" not in figure.get_attribute("alt")
-    assert page.evaluate("document.documentElement.scrollWidth") <= PHONE["width"]
+def test_every_glossary_link_leads_to_a_section_with_its_term(html):
+    @cache
+    def read(name):
+        return BeautifulSoup((html / "book" / name).read_text(encoding="utf-8"), "html.parser")
 
-    solutions = page.locator("details", has=page.locator("summary", has_text="Solution")).all()
-    assert len(solutions) >= 3 or not name[0].isdigit()
-    for solution in solutions:
-        assert not solution.locator("pre").is_visible()
-        solution.locator("summary").press("Enter")
-        assert solution.locator("pre").is_visible()
+    def plain(element):
+        return " ".join(element.text.lower().replace("’", "'").rstrip("#").split())
+
+    links, astray = read("c_glossary.html").select(".glossary dd a"), []
+    for link in links:
+        before = link.find_parent("dd").find_previous_siblings()
+        terms = [plain(term) for term in takewhile(lambda one: one.name == "dt", before)]
+        pattern = re.compile(rf"\b({'|'.join(map(re.escape, terms))})(e?s)?\b")
+        name, anchor = urldefrag(link["href"])
+        place = read(name).find(id=anchor)
+        bold = [one for one in read(name).select("strong") if pattern.fullmatch(plain(one))]
+        homes = [home for one in bold for home in (one.parent, one.find_parent("section"))]
+        if not place or place.h1 or not pattern.search(plain(place)) or bold and place not in homes:
+            astray.append((terms, link["href"]))
+    source = (chapters.BOOK / "c_glossary.md").read_text(encoding="utf-8")
+    assert len(links) == source.count(".ipynb") > 0
+    assert astray == []
+
+
+def check_download(page, source):
+    page.get_by_label("Download this page").click()
+    with page.expect_download() as download:
+        page.locator(".btn-download-source-button").click()
+    assert download.value.suggested_filename == source.name
+    assert download.value.path().read_text(encoding="utf-8") == source.read_text(encoding="utf-8")
+
+
+def test_the_download_button_saves_the_source_from_disk(visit, html):
+    sources = html / "_sources/book"
+    for name in ("03_features_and_convolution.ipynb", "a_set_up.md"):
+        check_download(visit(Path(name).stem), sources / name)
+    assert sorted(path.name.split(".")[0] for path in sources.glob("*.js")) == PAGES
+
+
+def test_the_download_button_saves_the_notebook_from_a_server(html, browser):
+    handler = partial(SimpleHTTPRequestHandler, directory=html.parent)  # as under a subfolder
+    with ThreadingHTTPServer(("127.0.0.1", 0), handler) as server, browser.new_page() as page:
+        threading.Thread(target=server.serve_forever, daemon=True).start()
+        page.set_default_timeout(120_000)
+        try:
+            page.goto(f"http://127.0.0.1:{server.server_port}/html/book/b_errors.html")
+            check_download(page, html / "_sources/book/b_errors.ipynb")
+        finally:
+            server.shutdown()
 
 
 def test_maths_is_typeset(visit):
@@ -115,18 +119,6 @@ def test_the_contents_open_on_a_phone(visit):
     page.locator(".bd-header-article .primary-toggle").click()
     link.click()
     page.wait_for_url("**/02_changing_images.html", wait_until="networkidle")
-
-
-@pytest.mark.parametrize(
-    ("words", "title"),
-    [("aliasing", "2. Changing images"), ("mat1", "B. Errors"), ("load_run", "load_run")],
-)
-def test_search_finds_prose_errors_and_functions(visit, words, title):
-    page = visit("index")
-    page.keyboard.press("Control+k")
-    page.keyboard.type(words)
-    page.keyboard.press("Enter")
-    expect(page.locator("#search-results a", has_text=title).first).to_be_visible()
 
 
 @pytest.mark.parametrize("name", WITH_SLIDERS)

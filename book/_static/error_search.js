@@ -6,9 +6,9 @@ const MOST = 0.8; // of the message's pairs, or of the query's when only a part 
 const FEWEST_PAIRS = 2; // one pair, such as "learning rate", is an ordinary search
 const PLENTY_OF_PAIRS = 7; // enough to know a long message whose wording has changed
 
-/** Digits and single letters are left out, so that numbers and shapes make no difference. */
+/** Without digits, single letters or "or", so that 8x10 and "2D or 3D" make no difference. */
 function wordPairs(text) {
-  const words = text.toLowerCase().match(/[a-z_]{2,}/g) ?? [];
+  const words = (text.toLowerCase().match(/[a-z_]{2,}/g) ?? []).filter((word) => word !== "or");
   return new Set(words.slice(1).map((word, index) => `${words[index]} ${word}`));
 }
 
@@ -23,9 +23,10 @@ function likeness(queryPairs, message) {
 /** In Sphinx's form for results, and in its order: the best comes last. */
 function findErrors(query) {
   // A name in quotes may be the reader's own, or a part of the message, as 'NoneType' is.
-  const readings = [query, query.replace(/(?<!\w)(['"])\S*?\1/g, "")].map(wordPairs);
+  const unquoted = query.replace(/(?<!\w)(['"])[^'"]*\1/g, "");
+  const pairs = new Set([...wordPairs(query), ...wordPairs(unquoted)]);
   return ERROR_ENTRIES.map(({ page, pageTitle, title, anchor, messages }) => {
-    const scores = readings.flatMap((pairs) => messages.map((one) => likeness(pairs, one)));
+    const scores = messages.map((message) => likeness(pairs, message));
     return [page, title, anchor, pageTitle, Math.max(...scores)];
   })
     .filter((result) => result[4] > 0)

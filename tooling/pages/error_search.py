@@ -11,16 +11,16 @@ from sphinx.application import Sphinx
 APPENDIX = "book/b_errors"
 # As `fails_with` prints it: the kind of error, then the message, with its later lines indented.
 PRINTED = re.compile(r"^[\w.]*(?:Error|Exception|Warning): (.*(?:\n .*)*)", re.MULTILINE)
-# Our example's names and paths, for which a reader has their own.
-QUOTED = re.compile(r"""(?<!\w)(['"])\S*?\1""")
+# Our example's names and paths, for which a reader has their own. `'__main__'` is Python's.
+OUR_OWN = re.compile(r"""(?<!\w)(['"])(?!__)\S*?\1|\S*[/\\]\S*""")
 
 
 def messages(entry: nodes.section) -> list[str]:
-    """Those in an entry's heading, those that its prose sets in italics, and those it prints."""
+    """Those in an entry's heading or in italics, and any `SomeError: ...` in code or output."""
     found = re.split(r", or:? ", entry[0].astext())
     found += [italic.astext() for italic in entry.findall(nodes.emphasis)]
-    for block in entry.findall(nodes.literal_block):
-        found += [QUOTED.sub("", message) for message in PRINTED.findall(block.astext())]
+    for code in (*entry.findall(nodes.literal), *entry.findall(nodes.literal_block)):
+        found += [OUR_OWN.sub("", message) for message in PRINTED.findall(code.astext())]
     return found
 
 
