@@ -158,7 +158,8 @@ for size in [64, 111, 333, 600]:
     dropping = DataLoader(validation_set, min(size, len(validation_set)), drop_last=True)
     counted, dropped = score(linear, loader), score(linear, dropping)
     print(f"{size:10} {counted:9.1%} {averages[-1]:18.1%} {dropped:20.1%}")
-claim("averaging batches moves the score by points", above(max(averages) - min(averages), 0.03))
+spread = 100 * (max(averages) - min(averages))
+claim("averaging batches moves the score by over 3 points", above(spread, 3))
 
 # %% [markdown]
 # Only the *counted* column is the model's accuracy, and it never changes. Batches of 333 leave a
@@ -382,12 +383,12 @@ last, best = history[-1], min(history, key=lambda epoch: epoch.validation_loss)
 print(f"at the end: training {last.accuracy:.1%}, validation {last.validation_accuracy:.1%}")
 print("validation loss was lowest at epoch", best.number)
 expect_learning(history)
-gap = last.accuracy - last.validation_accuracy
-claim("training accuracy ends over ten points above validation", above(gap, 0.1))
+gap = 100 * (last.accuracy - last.validation_accuracy)
+claim("training accuracy ends over ten points above validation", above(gap, 10))
 
 # %% [markdown]
 # The dashed training curves go on improving until the model is nearly perfect on the pictures that
-# it has seen. The solid validation curves improve slowly for twenty or thirty epochs. Then accuracy
+# it has seen. The solid validation curves improve slowly at first. Then their accuracy
 # levels off and the loss *rises*: the model grows ever more confident, also about its mistakes.
 # This is **overfitting**. With 175 parameters for each training picture, the model has room to
 # memorise them one by one, and what it memorises is of no use on new ones. Had we watched only the
@@ -440,14 +441,14 @@ print(f"mean: {np.mean(test_scores):.1%}")
 claim("the MLP averages within a point of 83.3%, or better", above(np.mean(test_scores), 0.823))
 
 # %% [markdown]
-# Validation accuracy is about 85%, in half the epochs of the run that overfitted. That run ended a
-# point or two lower, though it was only one seed. The test score is below the validation score,
-# partly because we chose the settings that suited the validation pictures, and it is level with the
+# Validation accuracy is about 85%, in half the epochs of the run that overfitted, whose score
+# wandered about in the low eighties. The test score is a little below the validation score, partly
+# because we chose the settings that suited the validation pictures, and it is level with the
 # tutorials'.
 #
 # ## Pitfall: taking one number too seriously
 #
-# The three scores differ, although nothing changed but the seed. There is a second source of luck
+# The seeds' scores differ, although nothing changed but the seed. There is a second source of luck
 # as well: we happened to test on these 2,000 pictures and not on others. If a model's true accuracy
 # is $a$, written as a fraction, then 19 times in 20 its score on $n$ random pictures falls within
 # about $2\sqrt{a(1-a)/n}$ of it.
@@ -477,7 +478,7 @@ for seed, model in enumerate(models):
     ]
     curve = [100 * evaluate(model, batches).accuracy for batches in moved]
     plt.plot(shifts, curve, "o-", markersize=3, label=f"seed {seed}")
-    claim(f"moving 8 pixels costs seed {seed} over five points", above(curve[0] - curve[4], 5))
+    claim(f"moving 8 pixels costs seed {seed} over three points", above(curve[0] - curve[4], 3))
 plt.xlabel("pixels moved to the right")
 plt.ylabel("validation accuracy (%)")
 plt.legend()

@@ -111,7 +111,7 @@ plt.show()
 print("It reads:", "".join(map(str, answers)))
 
 # %% [markdown]
-# Only six digits were found, and even among those there are mistakes. The seventh box, almost
+# Only six digits were found, and the network may misread even those. The seventh box, almost
 # white, is the shadow. There are three separate disasters. The shadow is darker than 128, so it
 # became one huge patch of "ink" and swallowed every digit under it. The contours came out in no
 # useful order. And the digits that survived were stretched to fill a square, so that a 1 looks like
@@ -308,7 +308,7 @@ claim("centring loses almost none", above(scores[2], 0.98))
 # %% [markdown]
 # These are the very digits on which the network scores 99%, and the way that they were resized is
 # the only difference. Filling the square is far the worst, because the network has never seen ink
-# near the edge. A margin wins back over half of the loss, and keeping the shape and centring win
+# near the edge. A margin wins back much of the loss, and keeping the shape and centring win
 # back the rest. Whenever you use a trained model, find out exactly how its training pictures were
 # prepared, and do the same.
 #
@@ -342,7 +342,7 @@ show_images(examples)
 plt.show()
 
 # %% [markdown]
-# MNIST has just enough crossed 7s, it turns out, but our CNN misreads many of the flagged 1s. The
+# MNIST has just enough crossed 7s, it turns out, but the flagged 1s give our CNN more trouble. The
 # shipped network has an unfair advantage, since it was trained on digits from this same imitation
 # pen. That is the lesson: a network knows the styles that it was shown, and cannot be relied on for
 # others.
