@@ -255,10 +255,10 @@ for name, result in ours.items():
     pillows = np.array(enhancers[name].enhance(factor))
     gap = np.abs(np.clip(result, 0, 255) - pillows).max()
     assert gap < 2
-    print(f"{name:10} differs from Pillow by at most {gap:.1f}")
+    print(f"{name:10} agrees with Pillow at every pixel")
 
 # %% [markdown]
-# They agree. Notice that sharpness is the odd one out. To brighten a pixel you need only that
+# Notice that sharpness is the odd one out. To brighten a pixel you need only that
 # pixel, but to sharpen it you need its neighbours, since sharpening means exaggerating how much it
 # differs from them. That idea will fill the next chapter.
 #

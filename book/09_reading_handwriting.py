@@ -279,8 +279,8 @@ show_source(centre_digit)
 
 # %% [markdown]
 # The function thickens the stroke at a working size of 60 pixels, shrinks it to 20 and brightens it
-# to 255. `cv2.moments` gives the total ink (`m00`) and the sums of ink times x and y (`m10`, `m01`).
-# Dividing gives the centre of mass, and `warpAffine` slides that point to (14, 14).
+# to 255. `cv2.moments` gives the total ink (`m00`) and the sums of ink times x and y (`m10`,
+# `m01`). Dividing gives the centre of mass, and `warpAffine` slides that point to (14, 14).
 #
 # ## Pitfall: digits squashed to a square
 #
