@@ -222,7 +222,7 @@ def compare_depths(block):
         lines[0].set_label(f"{depth} layers")
         final[depth] = curves[:, -1].mean()
         print(f"{depth:2} layers:", ", ".join(f"{score:.0f}%" for score in curves[:, -1]))
-    plt.gca().set(xlabel="epoch", ylabel="training accuracy (%)", xticks=range(1, 5), ylim=(10, 60))
+    plt.gca().set(xlabel="epoch", ylabel="training accuracy (%)", xticks=range(1, 5), ylim=(10, 65))
     plt.legend()
     plt.show()
     return final
@@ -297,16 +297,16 @@ claim("shortcuts more than halve the first layer's", below(residual_norms[0] / p
 # Now we repeat the experiment, with the same seeds and therefore exactly the same starting
 # weights.
 
-# %% tags=["varies", "own-picture"] alt="Training accuracy for three seeds each of two residual networks. The curves for 6 and 34 layers now lie close together, and both reach about 50 percent."
+# %% tags=["varies", "own-picture"] alt="Training accuracy for three seeds each of two residual networks. The curves for 6 and 34 layers now lie close together, and both reach 50 percent or more."
 residual = compare_depths(ResidualBlock)
 claim("shortcuts gain the deep network over ten points", above(residual[34] - plain[34], 10))
 claim("it keeps up with the shallow one", above(residual[34], residual[6] - 4))
 
 # %% [markdown]
 # The shallow network hardly notices the change, and the deep one is transformed, without a single
-# extra parameter. Four short epochs are not enough for it to pull clearly ahead, but depth has
-# stopped being a handicap. With full training, He and his colleagues found that residual networks
-# on CIFAR-10 kept improving from 20 layers to 110.
+# extra parameter. Four short epochs are not enough for it to pull far ahead, but depth has stopped
+# being a handicap. With full training, He and his colleagues found that residual networks on
+# CIFAR-10 kept improving from 20 layers to 110.
 #
 # ## Pitfall: a shortcut that does not fit
 #
