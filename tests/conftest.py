@@ -1,8 +1,10 @@
 """One build of the book, shared by the tests of its pages."""
 
 import re
+from pathlib import Path
 
 import pytest
+from filelock import FileLock
 from playwright.sync_api import expect
 
 from tooling import chapters
@@ -19,8 +21,15 @@ def pytest_generate_tests(metafunc):
 
 
 @pytest.fixture(scope="session")
-def html(tmp_path_factory):
-    return build(tmp_path_factory.mktemp("book"), use_runs=False).parent
+def html(tmp_path_factory, worker_id):
+    """Built by the first worker that needs it. Each worker's folder is inside that of the run."""
+    own = tmp_path_factory.getbasetemp()
+    shared = own if worker_id == "master" else own.parent
+    with FileLock(shared / "book.lock"):
+        if not (built := shared / "book.txt").exists():
+            folder = build(tmp_path_factory.mktemp("book"), use_runs=False).parent
+            built.write_text(str(folder), encoding="utf-8")
+    return Path(built.read_text(encoding="utf-8"))
 
 
 @pytest.fixture

@@ -28,6 +28,7 @@ VARIANTS = {
     "AttributeError: Can't get attribute 'Birds' on <module '__main__' (built-in)>": "worker",
     "_pickle.PicklingError: Can't pickle <function <lambda> at 0x7f3a2c>: it's not found": "worker",
     "This run differs from the text, which says that it is so (2.9 is not above 3).": "run-differs",
+    'Unexpected key(s) in state_dict: "fc.weight", "fc.bias".': "missing-key",
     "ValueError: expected 2D or 3D input (got 4D input)": "expected-4d",
     "shapes cannot be multiplied (64x400 and 256x120)": "mat1",
     '"Target 7 is out of bounds."': "out-of-bounds",

@@ -20,7 +20,9 @@ def messages(entry: nodes.section) -> list[str]:
     found = re.split(r", or:? ", entry[0].astext())
     found += [italic.astext() for italic in entry.findall(nodes.emphasis)]
     for code in (*entry.findall(nodes.literal), *entry.findall(nodes.literal_block)):
-        found += [OUR_OWN.sub("", message) for message in PRINTED.findall(code.astext())]
+        for message in PRINTED.findall(code.astext()):
+            # A reader may have only one of its lines. Four spaces mark a line that was wrapped.
+            found += OUR_OWN.sub("", message).replace("\n    ", " ").splitlines()
     return found
 
 
