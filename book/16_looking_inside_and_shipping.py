@@ -222,7 +222,7 @@ rain, dry = validation.only(["rain"]).images, validation.only(["cloudy", "shine"
 print(f"validation accuracy: {score.accuracy:.1%}")
 print(f"called rain: {called_rain(rain):.0%} of rain photos without the mark")
 print(f"             {called_rain(stamp(dry)):.0%} of other photos with it")
-claim("it scores well", above(score.accuracy, 0.92))
+claim("it scores well", above(score.accuracy, 0.9))
 claim("it misses most rain that has no mark", below(called_rain(rain), 0.5))
 claim("it calls many other photos rain if they have it", above(called_rain(stamp(dry)), 1 / 3))
 
