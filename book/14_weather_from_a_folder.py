@@ -533,10 +533,10 @@ print(f"test accuracy: {result.accuracy:.1%}, probably {low:.1%} to {high:.1%}")
 claim("the final model passes 91% on the test", above(result.accuracy, 0.91))
 
 # %% [markdown]
-# Expect about 95%, a point or two below the cross-validation score. It lands on either side of the
-# target with nothing changed but the seed or the processor's rounding. You now know how little that
-# means: it is a few photos, and the interval is seven or eight points wide. Report it as it comes,
-# with its interval, since trying other seeds until it passed would make it worthless.
+# Expect 94% or 95%, a point or two below the cross-validation score, so the test may well miss the
+# target. The seed or the processor's rounding can move it by a photo or two, and the interval is
+# some eight points wide, so it cannot settle the question either way. Report it as it comes, with
+# its interval, since trying other seeds until it passed would make it worthless.
 #
 # Finally we save the model with its classes and preprocessing, load it again, and ask about a photo
 # that is not in the collection at all.
