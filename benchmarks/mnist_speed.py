@@ -18,7 +18,7 @@ from vislib.files import data_folder
 from vislib.models import mnist_cnn
 
 
-def train_tutorial() -> dict[str, float]:
+def train_tutorial() -> dict[str, float | None]:
     """Ten epochs of Adam in float32, on batches of 64 from a DataLoader."""
     download_mnist(data_folder())
     transform = transforms.Compose([transforms.ToTensor(), transforms.Normalize(0.1307, 0.3081)])

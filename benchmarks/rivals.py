@@ -17,8 +17,9 @@ from torchvision import transforms
 from vislib.augment import random_shift
 from vislib.batches import Batches
 from vislib.datasets import ImageSet, load_cifar10, open_cifar10
-from vislib.devices import best_device, computing_in, keep_freed_memory
+from vislib.devices import best_device, computing_in
 from vislib.evaluation import evaluate
+from vislib.memory import keep_freed_memory
 from vislib.models import FastNet, resnet
 from vislib.models.views import MirrorAverage, ShiftAverage
 from vislib.models.winograd import QuickConvolution

@@ -1,6 +1,6 @@
 """Five-fold cross-validation on the weather photos, with copies and near copies in one fold.
 
-With --quick, the fine-tuned and distilled models keep their recorded results.
+With --quick, only the frozen backbones are run, and the others keep their recorded results.
 """
 
 import json
@@ -21,12 +21,13 @@ from vislib.devices import best_device, fast_precision
 from vislib.distillation import distillation_loss
 from vislib.experiments import train_recipe
 from vislib.folders.division import Division, divide
-from vislib.folders.frozen import feature_encoder, train_on_features
-from vislib.folders.photos import Photos
-from vislib.folders.training import evaluate_photos
-from vislib.folders.weather import read_weather
-from vislib.models.backbones import DEFAULT_BACKBONE, FrozenBackbone
-from vislib.recipes import RECIPES, SMALL_CNN_SIZE, Recipe
+from vislib.folders.frozen import OnFrozenFeatures
+from vislib.folders.layout import find_layout
+from vislib.folders.photos import Photos, read_photos
+from vislib.folders.scratch import FromScratch
+from vislib.folders.weather import read_weather, weather_folder
+from vislib.models.backbones import DEFAULT_BACKBONE
+from vislib.recipes import RECIPES, Recipe
 from vislib.runs import Run
 from vislib.splitting import accuracy_interval, deal
 
@@ -39,33 +40,34 @@ def train(recipe: Recipe, images: Tensor, targets: Tensor, classes: list[str], s
     return train_recipe(recipe, splits, seed, report=lambda _: None)
 
 
-def features_of(backbone: str, photos: Photos) -> tuple[FrozenBackbone, Photos]:
-    model = FrozenBackbone(len(photos.layout.classes), backbone, pretrained=True)
-    encode = feature_encoder(model, fast_precision(best_device()))
-    return model, replace(photos, values=torch.cat([encode(x) for x in photos.values.split(16)]))
+def features_of(backbone: str, classes: int) -> tuple[OnFrozenFeatures, Photos]:
+    way = OnFrozenFeatures(backbone, classes, fast_precision(best_device()))
+    return way, read_photos(find_layout(weather_folder()), way.preprocessing, way.encode)
 
 
 def main(quick: bool) -> None:
-    small, medium, large = (read_weather(size) for size in (SMALL_CNN_SIZE, 128, 224))
+    small, medium, large = (read_weather(size) for size in (96, 128, 224))
     labels, classes, book_split = large.labels, large.layout.classes, divide(large)
     groups, never_tuned_on = book_split.groups, book_split.masks()[2]
-    frozen = {name: features_of(name, large) for name in BACKBONES}
+    frozen = {name: features_of(name, len(classes)) for name in BACKBONES}
+    on_pixels = FromScratch(fast_precision(best_device()))
     student = replace(RECIPES["weather-small"], loss_function=distillation_loss)
 
-    def train_each(known: Tensor, seed: int) -> Iterator[tuple[str, Run, Photos]]:
+    def train_each(known: Tensor, seed: int) -> Iterator[tuple[str, Any, Run, Photos]]:
         parts = torch.full_like(labels, 2)
         parts[known] = deal(labels[known], groups[known], (0.85, 0.15), seed)
-        for name, (model, features) in frozen.items():
-            run = train_on_features(model, features, Division(parts, groups, True, []), seed)
-            yield f"frozen {name}", run, features
-        run = train(RECIPES["weather-small"], small.values[known], labels[known], classes, seed)
-        yield "weather-small", run, small
+        for name, (way, features) in frozen.items():
+            run = way.train(features, Division(parts, groups, True, []), seed)
+            yield f"frozen {name}", way, run, features
         if quick:
             return
+        run = train(RECIPES["weather-small"], small.values[known], labels[known], classes, seed)
+        yield "weather-small", on_pixels, run, small
         run = train(RECIPES["weather-resnet18"], medium.values[known], labels[known], classes, seed)
-        yield "weather-resnet18", run, medium
-        taught = evaluate_photos(run, medium, known).logits
-        yield "distilled", train(student, small.values[known], taught, classes, seed), small
+        yield "weather-resnet18", on_pixels, run, medium
+        taught = on_pixels.evaluate(run, medium.values[known], labels[known]).logits
+        run = train(student, small.values[known], taught, classes, seed)
+        yield "distilled", on_pixels, run, small
 
     right: dict[str, Tensor] = defaultdict(lambda: torch.zeros(len(SEEDS), len(labels)))
     seconds = defaultdict(list)
@@ -73,9 +75,9 @@ def main(quick: bool) -> None:
         folds = deal(labels, groups, [1] * FOLDS, seed)
         for held_out in (folds == fold for fold in range(FOLDS)):
             start = time.perf_counter()
-            for name, run, photos in train_each(~held_out, seed):
+            for name, way, run, photos in train_each(~held_out, seed):
                 seconds[name].append(time.perf_counter() - start)
-                answers = evaluate_photos(run, photos, held_out).predictions
+                answers = way.evaluate(run, photos.values[held_out], labels[held_out]).predictions
                 right[name][row, held_out] = (answers == labels[held_out]).float()
                 print(seed, name, f"{right[name][row, held_out].mean():.1%}", file=sys.stderr)
                 start = time.perf_counter()

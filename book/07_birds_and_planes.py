@@ -279,8 +279,11 @@ print("The two loops give identical weights and identical scores.")
 # `fit` hands back each epoch's result as it finishes, so nothing happens until you loop over it or
 # wrap it in `list`. A result records the epoch's `number` and `seconds`, its training `loss` and
 # `accuracy`, and its `validation_loss` and `validation_accuracy`. Left to itself, it also moves the
-# work to a GPU if there is one, and uses quicker 16-bit numbers where the hardware has them. The
-# library has a quicker loader too. `Batches` slices a whole batch from a tensor at once, where
+# work to a GPU if there is one, and uses quicker 16-bit numbers where the hardware has them. It
+# sets the model's mode for its own work and then puts it back, as does `evaluate`, so call
+# `model.eval()` before you use a model yourself.
+#
+# The library has a quicker loader too. `Batches` slices a whole batch from a tensor at once, where
 # `DataLoader` fetches one picture at a time.
 #
 # ## Choosing a learning rate and a batch size

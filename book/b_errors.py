@@ -209,7 +209,7 @@ print("Fixed:", (moved * gains).device)
 # until they fit, and score inside `torch.no_grad()`. If memory fills up slowly, you may be keeping
 # every `loss` tensor, and with it autograd's record, where `loss.item()` would do. When the request
 # is not so absurd as this one, the operating system may simply stop Python, and Jupyter says that
-# *the kernel has died*.
+# *The kernel appears to have died*.
 
 # %% tags=["varies"]
 with fails_with(RuntimeError):

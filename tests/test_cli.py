@@ -28,7 +28,7 @@ def test_every_recipe_is_listed_and_learns(name, capsys, random_backbones):
     assert main(["train", "--list"]) == 0
     assert name in capsys.readouterr().out
     recipe = replace(RECIPES[name], epochs=3, batch_size=50, sizes=())
-    chosen = slice(None, None, 4) if recipe.data == "weather" else slice(200)
+    chosen = slice(None, None, 4) if name.startswith("weather") else slice(200)
     splits = Splits(*(split.subset(chosen) for split in recipe.load()))
     history = train_recipe(recipe, splits).metrics["history"]
     assert history[-1]["loss"] < history[0]["loss"]

@@ -18,7 +18,7 @@ import torch
 from tooling import chapters
 from tooling.rehearse import code_of
 from vislib.digits.pages import compose_page
-from vislib.practice import draw_sky
+from vislib.practice import draw_sky, practice_weather
 
 pytestmark = pytest.mark.skipif(not shutil.which("git"), reason="needs git")
 REPORT = """
@@ -121,6 +121,20 @@ def test_a_copied_library_runs_the_example_in_its_manual(host):
     *_, accuracy, library = result.stdout.splitlines()
     assert float(accuracy) > 0.9 and Path(library).is_relative_to(host.folder)
     assert (host.folder / "runs/mine/run.json").exists()
+
+
+def test_a_copied_library_runs_the_three_exercises(host):
+    shutil.copytree(chapters.ROOT / "vislib", host.folder / "vislib")
+    page = (chapters.ROOT / "docs/exercises.md").read_text(encoding="utf-8")
+    programs = re.findall(r"(?s)```python\n(.*?)```", page)
+    (host.folder / "my_model.py").write_text(programs[0], encoding="utf-8")
+    practice_weather(host.folder).rename(host.folder / "photos")
+    on_cifar10, on_photos, noise_left = (
+        float(host.run_script(program, VISLIB_PRACTICE="1").stdout.split()[-1])
+        for program in programs
+    )
+    assert on_cifar10 > 0.9 and on_photos > 0.7 and noise_left < 0.5
+    assert (host.folder / "curves.png").exists()
 
 
 @pytest.mark.parametrize("route", ["wheel", "git"])

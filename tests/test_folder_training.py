@@ -6,7 +6,6 @@ import shutil
 import subprocess
 import sys
 import threading
-from dataclasses import replace
 from html.parser import HTMLParser
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
@@ -17,7 +16,7 @@ import skimage.data
 import torch
 from PIL import Image, ImageOps
 
-from vislib import VislibError, outputs, preprocessing
+from vislib import VislibError, preprocessing
 from vislib.cli import main
 from vislib.folders.head import choose_head
 from vislib.folders.training import train_folder
@@ -25,7 +24,6 @@ from vislib.gradcam import grad_cam
 from vislib.models.backbones import DEFAULT_BACKBONE
 from vislib.practice import draw_sky
 from vislib.prediction import predict
-from vislib.recipes import RECIPES
 from vislib.runs import load_run
 
 CLASSES = {"<i>$晴れ$": "shine", "aube é": "sunrise", "rain & co": "rain"}
@@ -38,7 +36,7 @@ pytestmark = pytest.mark.filterwarnings("error:Glyph")
 
 @pytest.fixture
 def folder(tmp_path, monkeypatch):
-    monkeypatch.setitem(RECIPES, "weather-small", replace(RECIPES["weather-small"], epochs=12))
+    monkeypatch.setattr("vislib.folders.scratch.EPOCHS", 12)
     root, random = tmp_path / "my photos", np.random.default_rng(0)
     for name, kind in CLASSES.items():
         (root / name).mkdir(parents=True)
@@ -140,7 +138,7 @@ def test_a_stopped_run_resumes_only_on_the_same_photos(
 
     command = ["train", str(folder), "--scratch", "--out"]
     with monkeypatch.context() as patch:
-        patch.setattr(outputs, "log_epoch", stop)
+        patch.setattr("vislib.logs.log_epoch", stop)
         assert main([*command, str(tmp_path / "stopped")]) == 130
     if change:
         draw_sky("rain", np.random.default_rng(9)).save(folder / "rain & co/0.jpg")

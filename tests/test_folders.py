@@ -16,11 +16,13 @@ from vislib.evaluation import Evaluation
 from vislib.folders import layout as layout_module
 from vislib.folders.division import SPLITS, divide
 from vislib.folders.duplicates import find_duplicates, thumbnail
+from vislib.folders.head import class_weights, weighted_loss
 from vislib.folders.layout import find_layout
-from vislib.folders.photos import read_photos, unscaled
+from vislib.folders.photos import read_photos
 from vislib.folders.scores import score_test
 from vislib.practice import draw_sky
-from vislib.splitting import accuracy_interval, class_weights, deal, weighted_loss
+from vislib.preprocessing import Preprocessing
+from vislib.splitting import accuracy_interval, deal
 
 
 def fill(root, counts):
@@ -34,7 +36,7 @@ def fill(root, counts):
 
 
 def splits_of(root, seed=0):
-    photos = read_photos(find_layout(root), unscaled(16))
+    photos = read_photos(find_layout(root), Preprocessing.unscaled(16))
     division = divide(photos, seed)
     names = [photos.layout.relative(photo.path) for photo in photos.files]
     return (
@@ -168,7 +170,7 @@ def test_unreadable_photos_are_listed_and_the_rest_keep_their_labels(tmp_path):
     ]
     assert photos.labels.tolist() == [0] * 18 + [1] * 19
     for photo, pixels in zip(photos.files, photos.values, strict=True):
-        assert torch.equal(pixels, unscaled(16).pixels(Image.open(photo.path)))
+        assert torch.equal(pixels, Preprocessing.unscaled(16).pixels(Image.open(photo.path)))
 
 
 @pytest.mark.parametrize("seed", range(4))

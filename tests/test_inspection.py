@@ -12,10 +12,11 @@ from torch import nn
 from torch.nn import functional
 
 from vislib import VislibError
-from vislib.calibration import apply_temperature, fit_temperature
+from vislib.calibration import fit_temperature
 from vislib.cli import main
 from vislib.distillation import distillation_loss
 from vislib.export import export_onnx
+from vislib.folders.head import apply_temperature
 from vislib.gradcam import grad_cam
 from vislib.models import ARCHITECTURES
 from vislib.prediction import probabilities

@@ -13,6 +13,7 @@ import pytest
 from vislib.cli import main
 from vislib.errors import VislibError
 from vislib.experiments import train_to_folder
+from vislib.folders import scratch
 from vislib.folders.training import train_folder
 from vislib.practice import draw_sky
 from vislib.recipes import RECIPES
@@ -24,8 +25,7 @@ pytestmark = pytest.mark.usefixtures("practice")
 
 def train(how, folder):
     """Runs in a child process, and returns an exit status."""
-    for name in ("mnist-linear", "weather-small"):
-        RECIPES[name] = replace(RECIPES[name], epochs=2)
+    RECIPES["mnist-linear"], scratch.EPOCHS = replace(RECIPES["mnist-linear"], epochs=2), 2
     photos = folder.parent / "photos"
     if how == "recipe, library":
         train_to_folder(RECIPES["mnist-linear"], folder)
@@ -67,7 +67,9 @@ def child(pipe, job, how, folder, kill_at=None, most_bytes=None, kill_in_write=F
 def attempt(*arguments, **fault):
     """The exit status of a child that meets this fault, and what it printed."""
     context = multiprocessing.get_context("forkserver")  # so that PyTorch is imported only once
-    context.set_forkserver_preload(["vislib.folders.training", "scipy.stats", "pytest"])
+    context.set_forkserver_preload(
+        ["vislib.folders.training", "vislib.logs", "scipy.stats", "pytest"]
+    )
     reader, writer = context.Pipe(duplex=False)
     process = context.Process(target=child, args=(writer, *arguments), kwargs=fault)
     process.daemon = True

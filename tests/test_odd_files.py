@@ -4,7 +4,6 @@ import json
 import shutil
 import struct
 import zlib
-from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -13,9 +12,9 @@ from PIL import Image, ImageOps
 from vislib.cli import main
 from vislib.digits.pages import Page, compose_page
 from vislib.folders.layout import find_layout
-from vislib.folders.photos import read_photos, unscaled
+from vislib.folders.photos import read_photos
 from vislib.practice import draw_sky
-from vislib.recipes import RECIPES
+from vislib.preprocessing import Preprocessing
 from vislib.runs import PRETRAINED_CIFAR10
 
 TEXT = "204\n857"
@@ -86,7 +85,7 @@ BAD = {
 @pytest.fixture
 def train(tmp_path, monkeypatch):
     """Trains on the folder, and gives what became of each file."""
-    monkeypatch.setitem(RECIPES, "weather-small", replace(RECIPES["weather-small"], epochs=2))
+    monkeypatch.setattr("vislib.folders.scratch.EPOCHS", 2)
 
     def run(folder):
         assert main(["train", str(folder), "--scratch", "--out", str(tmp_path / "run")]) == 0
@@ -119,7 +118,7 @@ def test_an_odd_file_gives_the_answers_of_a_clean_one(tmp_path, capsys, name):
     assert answer["label"] == expected["label"]
     assert answer["confidence"] == pytest.approx(expected["confidence"], abs=0.02)
 
-    photos = read_photos(find_layout(folder), unscaled(32))
+    photos = read_photos(find_layout(folder), Preprocessing.unscaled(32))
     pixels = dict(zip((photo.path for photo in photos.files), photos.values.int(), strict=True))
     assert (pixels[odd] - pixels[clean]).abs().max() < 10
 

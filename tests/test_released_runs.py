@@ -14,7 +14,7 @@ from vislib.runs import load_run
 RELEASED = Path(__file__).parent / "released_runs"
 
 
-@pytest.mark.parametrize("name", ["1-resnet", "1-fast_net"])
+@pytest.mark.parametrize("name", ["1-resnet", "1-fast_net", "2-resnet"])
 def test_a_released_run_gives_the_answers_that_it_gave(name):
     run = load_run(RELEASED / name)
     [answer] = probabilities(run, [Image.linear_gradient("L").rotate(30).convert("RGB")]).tolist()

@@ -4,6 +4,7 @@ import json
 
 import pytest
 import skimage.data
+import timm
 import torch
 from PIL import Image
 from torch import nn
@@ -14,6 +15,7 @@ from vislib.cli import main
 from vislib.datasets import load_cifar10
 from vislib.evaluation import evaluate
 from vislib.models import resnet
+from vislib.models.backbones import preprocessing_for
 from vislib.models.views import MirrorAverage
 from vislib.prediction import predict, probabilities
 from vislib.preprocessing import Preprocessing
@@ -116,3 +118,64 @@ def test_the_shipped_run_scores_what_it_records(real_data):
     accuracy = evaluate(MirrorAverage(shipped.model), test).accuracy
     assert accuracy == pytest.approx(shipped.metrics["test_accuracy"], abs=0.002)
     assert accuracy >= 0.9
+
+
+@pytest.mark.parametrize(
+    ("architecture", "arguments"),
+    [
+        (None, {}),
+        ("timm", {}),
+        ("test_resnet", {}),
+        ("timm", {"name": "test_resnet", "pretrained": True, "classes": 2}),
+    ],
+)
+def test_a_timm_model_opens_however_it_was_described(tmp_path, architecture, arguments):
+    model = timm.create_model("test_resnet", num_classes=2)
+    made = Run(model, ["a", "b"], preprocessing_for(model, 64), architecture, arguments)
+    save_run(made, tmp_path)
+    loaded = load_run(tmp_path)
+    assert loaded.preprocessing == made.preprocessing and made.preprocessing.crop < 1
+    torch.testing.assert_close(probabilities(loaded, [CAT]), probabilities(made, [CAT]))
+
+
+@pytest.mark.parametrize("change", ["arguments", "classes", "architecture", "layer"])
+def test_a_run_that_would_not_open_as_it_is_is_not_saved(run, tmp_path, change):
+    if change == "layer":  # the same weights, but other answers
+        run.model[0][2] = nn.Tanh()
+    else:
+        setattr(run, change, {"arguments": {}, "classes": [*"abc"], "architecture": "net"}[change])
+    with pytest.raises(VislibError, match="architecture=None"):
+        save_run(run, tmp_path / "new")
+    assert not (tmp_path / "new").exists()
+
+
+@pytest.mark.parametrize("name", ["model.safetensors", "metrics.json"])
+def test_another_programs_file_is_not_overwritten(run, tmp_path, name):
+    (theirs := tmp_path / "theirs").mkdir()
+    (theirs / name).write_text("theirs")
+    with pytest.raises(VislibError, match=name):
+        save_run(run, theirs)
+    assert [path.read_text() for path in theirs.iterdir()] == ["theirs"]
+
+
+@pytest.mark.parametrize("from_folder", [False, True])
+def test_overwriting_removes_the_old_models_report_but_no_other(run, tmp_path, from_folder):
+    run.metrics = {"loss": torch.tensor(0.5)}
+    for name in ["report.html", "photos.json"][: 1 + from_folder]:
+        (tmp_path / name).write_text("")
+    for _ in range(2):
+        save_run(run, tmp_path, overwrite=True)
+    assert (tmp_path / "report.html").exists()  # the weights are the same
+    nn.init.zeros_(run.model[-1].weight)
+    save_run(run, tmp_path, overwrite=True)
+    assert (tmp_path / "report.html").exists() != from_folder
+
+
+@pytest.mark.parametrize("name", ["resnet18.tv_in1k", "resnet50.a1_in1k"])
+@pytest.mark.parametrize("size", [(451, 300), (123, 777), (224, 224)])
+def test_preprocessing_is_timms_own(name, size):
+    with torch.device("meta"):
+        model = timm.create_model(name)
+    theirs = timm.data.create_transform(**timm.data.resolve_data_config(model=model))
+    ours, picture = preprocessing_for(model), CAT.resize(size)
+    torch.testing.assert_close(ours(ours.pixels(picture)), theirs(picture))

@@ -111,11 +111,14 @@ def test_channels_last_is_used_unless_the_model_flattens_with_view():
         def forward(self, inputs):
             return self.head(self.convolution(inputs).view(-1, 144))
 
-    viewing, usual = Tutorial(), network()
+    viewing, usual, layouts = Tutorial(), network(), set()
+    usual[0].register_forward_hook(
+        lambda _, __, maps: layouts.add(maps.is_contiguous(memory_format=torch.channels_last))
+    )
     for model in (viewing, usual):
         history = list(fit(model, loader(32), sgd(model), 3, validation=loader(), device="cpu"))
         assert history[-1].loss < history[0].loss
-    assert usual[0].weight.is_contiguous(memory_format=torch.channels_last)
+    assert layouts == {True} and usual[0].weight.is_contiguous()
 
 
 @pytest.mark.parametrize("batch_size", [1, 5, 32, 100])

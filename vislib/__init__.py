@@ -1,10 +1,20 @@
 """The small library behind *From Pixels to ResNets*.
 
-Read it in the order in which data flows: `images`, `datasets`, `augment`, `batches`, `models`,
-`training`, `runs`, `plots`. Importing the package itself does not import PyTorch.
+Read its core in the order in which data flows: `datasets`, `preprocessing`, `augment`, `batches`,
+`models.classic`, `models.resnet`, `steps`, `training`, `evaluation`, `plots`.
 """
 
-from vislib.errors import VislibError
-from vislib.images import load_image
+from importlib import import_module
+from typing import Any
 
-__all__ = ["VislibError", "load_image"]
+from vislib.errors import VislibError
+
+__all__ = ["VislibError", "load_folder", "load_image"]
+
+
+def __getattr__(name: str) -> Any:
+    """Import these when they are asked for, so that the rest needs no image libraries."""
+    homes = {"load_folder": "vislib.folders.division", "load_image": "vislib.images"}
+    if name not in homes:
+        raise AttributeError(f"module 'vislib' has no attribute {name!r}")
+    return getattr(import_module(homes[name]), name)

@@ -12,8 +12,9 @@ from torch.nn import functional
 
 
 def mirror(images: Tensor, chosen: Tensor) -> Tensor:
-    """Flip the chosen pictures from left to right."""
-    return torch.where(chosen.to(images.device).view(-1, 1, 1, 1), images.flip(-1), images)
+    """Flip the chosen pictures, or masks, from left to right."""
+    chosen = chosen.to(images.device).view(-1, *[1] * (images.ndim - 1))
+    return torch.where(chosen, images.flip(-1), images)
 
 
 def random_shift(images: Tensor, pixels: int = 2) -> Tensor:

@@ -13,6 +13,7 @@ from vislib.datasets import ImageSet
 from vislib.devices import best_device
 from vislib.errors import VislibError
 from vislib.preprocessing import Preprocessing
+from vislib.steps import LossFunction
 
 
 @dataclass
@@ -22,7 +23,8 @@ class Batches:
     `flip` mirrors a random half of the pictures in one epoch and the other half in the next, so two
     epochs show every picture both ways. `augment` changes a uint8 batch. `sizes` gives the side to
     shrink pictures to in each of the first epochs, which makes those epochs cheap. `mix` changes
-    the inputs and their labels together, as torchvision's `MixUp` does.
+    the inputs and their labels together, as torchvision's `MixUp` does. Labels that are masks are
+    flipped with their pictures.
     """
 
     data: ImageSet
@@ -38,15 +40,30 @@ class Batches:
     def __post_init__(self) -> None:
         if self.batch_size < 1:
             raise VislibError(f"batch_size must be at least 1, not {self.batch_size}")
+        self.has_masks = self.data.labels.ndim >= 3
+        fits = self.data.labels.shape[-2:] == self.data.images.shape[-2:]
+        if self.has_masks and (self.augment or self.sizes or (self.flip and not fits)):
+            raise VislibError("that would move pictures away from their labels; use mix= for both")
         device = self.device or best_device()
         self.images, self.labels = self.data.images.to(device), self.data.labels.to(device)
-        # A generator of its own, so that a resumed run flips the same pictures.
-        self.flipped = torch.rand(len(self.data), generator=torch.Generator().manual_seed(0)) < 0.5
+        self.state = {"flipped": torch.zeros(len(self.data), dtype=torch.bool)}
         self.epoch = 0
+
+    def state_dict(self) -> dict[str, Tensor]:
+        """What it remembers from epoch to epoch, which `fit` keeps in its checkpoints."""
+        return self.state
+
+    def load_state_dict(self, state: dict[str, Tensor]) -> None:
+        for name, values in state.items():
+            self.state[name].copy_(values)
 
     def set_epoch(self, epoch: int) -> None:
         """`fit` calls this, so that a resumed run carries on from the right epoch."""
         self.epoch = epoch
+
+    def watching(self, loss_function: LossFunction) -> LossFunction:
+        """The loss to train with. `HardestBatches` notes what it sees; these need not."""
+        return loss_function
 
     def count(self, epoch: int) -> int:
         """How many pictures an epoch shows."""
@@ -67,16 +84,20 @@ class Batches:
             yield order[start : start + self.batch_size]
 
     def __iter__(self) -> Iterator[tuple[Tensor, Tensor]]:
-        epoch = self.epoch
+        epoch, flipped = self.epoch, self.state["flipped"]
+        if self.flip and epoch == 0:
+            flipped.bernoulli_(0.5)
         for chosen in self.choose():
-            images = self.images[chosen]
+            images, labels = self.images[chosen], self.labels[chosen]
             if self.flip:
-                images = mirror(images, self.flipped[chosen] ^ (epoch % 2 == 1))
+                which = flipped[chosen] ^ (epoch % 2 == 1)
+                images = mirror(images, which)
+                labels = mirror(labels, which) if self.has_masks else labels
             if self.augment:
                 images = self.augment(images)
             inputs = self.preprocessing(images)
             if epoch < len(self.sizes):
                 inputs = functional.interpolate(inputs, self.sizes[epoch], mode="bilinear")
-            batch = inputs.contiguous(), self.labels[chosen]
+            batch = inputs.contiguous(), labels
             yield self.mix(*batch) if self.mix else batch
         self.epoch = epoch + 1

@@ -1,7 +1,8 @@
 """Make a model's confidence mean what it says."""
 
 import torch
-from torch import Tensor, nn
+from scipy.optimize import minimize_scalar
+from torch import Tensor
 from torch.nn import functional
 
 
@@ -22,12 +23,7 @@ def fit_temperature(logits: Tensor, labels: Tensor, weights: Tensor | None = Non
 
     `weights` says how much a picture of each class counts.
     """
-    candidates = torch.logspace(-1.5, 1.5, 121).tolist()
-    return min(candidates, key=lambda value: cautious_loss(logits / value, labels, weights))
-
-
-@torch.no_grad()
-def apply_temperature(last_layer: nn.Module, temperature: float) -> None:
-    """Dividing a linear layer's parameters divides its logits, so no extra layer is needed."""
-    for parameter in last_layer.parameters():
-        parameter.div_(temperature)
+    best = minimize_scalar(
+        lambda power: cautious_loss(logits / 10**power, labels, weights), bounds=(-1.5, 1.5)
+    )
+    return float(10**best.x)

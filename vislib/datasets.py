@@ -1,12 +1,13 @@
 """Data sets held in memory as tensors, and their division into splits."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import NamedTuple
 
 import torch
 from torch import Tensor
+from torch.utils.data import Dataset
 from torchvision.datasets import CIFAR10, MNIST
 
 from vislib.downloads import download_cifar10, download_mnist
@@ -16,13 +17,14 @@ from vislib.practice import PracticeCIFAR10, practice_chosen, practice_mnist
 
 
 @dataclass(frozen=True, eq=False)
-class ImageSet:
-    """Labelled pictures of one size."""
+class ImageSet(Dataset):
+    """Labelled pictures of one size. To a `DataLoader`, it gives them as floats from 0 to 1."""
 
     images: Tensor  # uint8, (pictures, channels, height, width)
     labels: Tensor  # int64, each an index into `classes`
     classes: list[str]
     paths: Sequence[Path] = ()  # each picture's file, if they came from a folder
+    name: str = "your own pictures"  # for a saved run's record
 
     def __post_init__(self) -> None:
         if self.images.dtype != torch.uint8 or self.images.ndim != 4:
@@ -36,11 +38,14 @@ class ImageSet:
     def __len__(self) -> int:
         return len(self.labels)
 
+    def __getitem__(self, position: int) -> tuple[Tensor, Tensor]:
+        return self.images[position] / 255, self.labels[position]
+
     def subset(self, which: Tensor | slice) -> "ImageSet":
         """The pictures at these positions, in this slice, or where this mask is true."""
         positions = torch.arange(len(self))[which].tolist() if self.paths else []
         paths = [self.paths[position] for position in positions]
-        return ImageSet(self.images[which], self.labels[which], self.classes, paths)
+        return replace(self, images=self.images[which], labels=self.labels[which], paths=paths)
 
     def only(self, classes: Sequence[str]) -> "ImageSet":
         """Keep these classes, and number them from 0 in the order given."""
@@ -48,14 +53,16 @@ class ImageSet:
             raise VislibError(f"no class {unknown[0]!r}; choose from {', '.join(self.classes)}")
         renumber = torch.tensor([classes.index(n) if n in classes else -1 for n in self.classes])
         labels = renumber[self.labels]
-        return ImageSet(self.images, labels, list(classes), self.paths).subset(labels >= 0)
+        return replace(self, labels=labels, classes=list(classes)).subset(labels >= 0)
 
     def split(self, fraction: float, seed: int = 0) -> tuple["ImageSet", "ImageSet"]:
         """Return the rest, and a random `fraction` of each class."""
         order = torch.randperm(len(self), generator=torch.Generator().manual_seed(seed))
         held_out = torch.zeros(len(self), dtype=torch.bool)
-        for label in range(len(self.classes)):
-            members = order[self.labels[order] == label]
+        are_classes = self.labels.ndim == 1 and not self.labels.is_floating_point()
+        kinds = self.labels if are_classes else torch.zeros(len(self))
+        for kind in kinds.unique():
+            members = order[kinds[order] == kind]
             held_out[members[: round(fraction * len(members))]] = True
         return self.subset(~held_out), self.subset(held_out)
 
@@ -92,6 +99,7 @@ def load_cifar10(validation_fraction: float = 0.1) -> Splits:
             torch.from_numpy(dataset.data).permute(0, 3, 1, 2),
             torch.tensor(dataset.targets),
             dataset.classes,
+            name="practice" if practice_chosen() else "CIFAR-10",
         )
         for dataset in (open_cifar10(train=True), open_cifar10(train=False))
     )
@@ -104,11 +112,9 @@ def load_mnist(validation_fraction: float = 0.1) -> Splits:
     def load(train: bool) -> ImageSet:
         if practice_chosen():
             images, labels = map(torch.from_numpy, practice_mnist(train))
-        else:
-            dataset = MNIST(data_folder(), train=train)
-            images, labels = dataset.data, dataset.targets
-        return ImageSet(images.unsqueeze(1), labels, list("0123456789"))
-
-    if not practice_chosen():
+            return ImageSet(images.unsqueeze(1), labels, list("0123456789"), name="practice")
         download_mnist(data_folder())
+        mnist = MNIST(data_folder(), train=train)
+        return ImageSet(mnist.data.unsqueeze(1), mnist.targets, list("0123456789"), name="MNIST")
+
     return Splits(*load(train=True).split(validation_fraction), load(train=False))

@@ -1,17 +1,17 @@
-"""Choose where to compute, and the number format and memory layout that are quick there."""
+"""Choose where to compute and in which number format, and seed the generators there."""
 
-import ctypes
 import os
-import platform
+import random
 import re
 import sys
 import warnings
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from functools import cache
+from typing import Any
 
+import numpy as np
 import torch
-from torch import Tensor, nn
 
 from vislib.errors import VislibError
 
@@ -65,48 +65,25 @@ def fast_precision(device: torch.device) -> torch.dtype:
 def computing_in(precision: torch.dtype, device: torch.device) -> torch.autocast:
     """A context in which convolutions and matrix products use `precision`."""
     mixed = precision != torch.float32
-    return torch.autocast(device.type, dtype=precision if mixed else None, enabled=mixed)
+    # With the cache, a step that updates some weights would go on seeing their old values.
+    return torch.autocast(device.type, precision if mixed else None, mixed, cache_enabled=False)
 
 
-def keep_freed_memory() -> None:
-    """Have this process reuse its large blocks of memory.
-
-    Linux's C library hands them back to the system, which must then clear every page again at the
-    next step. PyTorch's GPU memory has a cache of this kind already.
-    """
-    if platform.libc_ver()[0] == "glibc":
-        set_option, trim_threshold, most_mappings = ctypes.CDLL(None).mallopt, -1, -4
-        set_option(most_mappings, 0)
-        set_option(trim_threshold, 2**31 - 1)
+def choose_hardware(device: Any = None, precision: Any = None) -> tuple[torch.device, torch.dtype]:
+    device = torch.device(device or best_device())
+    return device, precision or fast_precision(device)
 
 
 @contextmanager
-def evaluating(model: nn.Module) -> Iterator[None]:
-    """Evaluation mode for a while, after which each layer gets its own mode back."""
-    modes = {layer: layer.training for layer in model.modules()}
-    model.eval()
-    try:
-        yield
-    finally:
-        for layer, training in modes.items():
-            layer.training = training
-
-
-@torch.no_grad()
-def arrange_memory(model: nn.Module, inputs: Tensor) -> torch.memory_format:
-    """Put the model in channels-last order if it suits it, and return the order for its inputs.
-
-    Convolutions are quickest when a pixel's channels lie side by side in memory. Many models
-    flatten with `.view`, which fails in that order, and the only way to tell is to try.
-    """
-    convolutional = any(isinstance(layer, nn.Conv2d) for layer in model.modules())
-    if not convolutional or inputs.ndim != 4 or inputs.device.type == "mps":
-        return torch.contiguous_format
-    layout = torch.channels_last
-    try:
-        with evaluating(model.to(memory_format=layout)):
-            model(inputs[:2].contiguous(memory_format=layout))
-    except RuntimeError:
-        layout = torch.contiguous_format
-        model.to(memory_format=layout)
-    return layout
+def seeded(seed: int, device: torch.device) -> Iterator[None]:
+    """Seed Python, NumPy and PyTorch for a while. Then they carry on from where they were."""
+    gpus, states = [device] * (device.type != "cpu"), (random.getstate(), np.random.get_state())
+    with torch.random.fork_rng(gpus, device_type=device.type):
+        random.seed(seed)
+        np.random.seed(seed % 2**32)
+        (torch if gpus else torch.default_generator).manual_seed(seed)
+        try:
+            yield
+        finally:
+            random.setstate(states[0])
+            np.random.set_state(states[1])

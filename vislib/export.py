@@ -5,13 +5,12 @@ import json
 import logging
 import warnings
 from dataclasses import asdict
-from pathlib import Path
 
 import numpy as np
 import torch
 
 from vislib.errors import VislibError
-from vislib.files import PathLike, write_whole
+from vislib.files import PathLike, from_home, write_whole
 from vislib.runs import Run
 
 try:
@@ -24,9 +23,10 @@ except ModuleNotFoundError as error:
     ) from error
 
 STEPS = (
-    "Turn the photo upright and into RGB (grey if there is one mean). Take the central square and "
-    "resize it to `size`, bicubic. Divide by 255, subtract `mean` and divide by `std`. Pass "
-    "float32 of shape (pictures, channels, size, size). The logits are in the order of `classes`."
+    "Turn the photo upright and into RGB (grey if there is one mean). Take the central square, "
+    "whose side is `crop` times the shorter one, and resize it to `size` by `interpolation`. "
+    "Divide by 255, subtract `mean` and divide by `std`. Pass float32 of shape (pictures, "
+    "channels, size, size). The logits are in the order of `classes`."
 )
 
 
@@ -47,15 +47,13 @@ def trace(model: torch.nn.Module, example: torch.Tensor) -> onnx.ModelProto:
 
 def export_onnx(run: Run, path: PathLike) -> None:
     """Write one file, after checking that ONNX Runtime gets PyTorch's answers from it."""
-    path = Path(path)
+    path = from_home(path)
     if path.suffix.lower() != ".onnx":
         raise VislibError(f"{path}: the name must end in .onnx")
     if path.exists():
         raise VislibError(f"{path} already exists. Choose another name, or delete it.")
     model = copy.deepcopy(run.predictor()).cpu().to(memory_format=torch.contiguous_format).eval()
-    steps = run.preprocessing
-    shape = (5, len(steps.mean), steps.size, steps.size)
-    inputs = steps(torch.randint(256, shape, generator=torch.Generator().manual_seed(0)))
+    steps, inputs = run.preprocessing, run.preprocessing.sample(5)
 
     try:
         graph = trace(model, inputs[:2])

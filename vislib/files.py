@@ -4,10 +4,13 @@ import os
 from collections.abc import Iterator, Mapping
 from pathlib import Path
 
-import pooch
-
 PathLike = str | os.PathLike[str]
 CLUTTER = {"__macosx", "__pycache__", "thumbs.db", "desktop.ini", "@eadir", "$recycle.bin"}
+
+
+def from_home(path: PathLike) -> Path:
+    """Expand a leading `~`. `Path.expanduser` would refuse a file that is named "~draft.jpg"."""
+    return Path(os.path.expanduser(path))  # noqa: PTH111
 
 
 def data_folder() -> Path:
@@ -17,6 +20,8 @@ def data_folder() -> Path:
     checkout = Path(__file__).resolve().parent.parent
     if (checkout / "_toc.yml").exists():
         return checkout / "data"
+    import pooch  # slow to import
+
     return Path(pooch.os_cache("vislib"))
 
 

@@ -7,8 +7,8 @@ from PIL import Image
 from torch import Tensor, nn
 from torch.nn import functional
 
-from vislib.devices import evaluating
 from vislib.errors import VislibError
+from vislib.running import running
 
 
 @torch.enable_grad()
@@ -32,8 +32,8 @@ def grad_cam(
     watched = model.modules() if layer is None else [layer]
     hooks = [module.register_forward_hook(keep) for module in watched]
     try:
-        with evaluating(model):
-            logits = model(inputs.to(next(model.parameters()).device))
+        with running(model, next(model.parameters()).device, torch.float32) as run:
+            logits = run(lambda model, inputs: model.eval()(inputs), inputs)
     finally:
         for hook in hooks:
             hook.remove()

@@ -9,7 +9,7 @@ from torch import Tensor
 
 from vislib.batches import Batches
 from vislib.errors import VislibError
-from vislib.evaluation import LossFunction
+from vislib.steps import LossFunction
 
 
 def margins(logits: Tensor, labels: Tensor) -> Tensor:
@@ -35,6 +35,7 @@ class HardestBatches(Batches):
         if self.mix:
             raise VislibError("a blended picture has no margin, so `mix` cannot go with `shares`")
         self.margins = torch.full_like(self.labels, -math.inf, dtype=torch.float32)  # unseen
+        self.state["margins"] = self.margins
 
     def count(self, epoch: int) -> int:
         return max(1, round(self.shares[min(epoch, len(self.shares) - 1)] * len(self.data)))
@@ -56,10 +57,3 @@ class HardestBatches(Batches):
             return loss_function(logits, labels)
 
         return watched
-
-    def state_dict(self) -> dict[str, Tensor]:
-        """`fit` keeps this in its checkpoints."""
-        return {"margins": self.margins}
-
-    def load_state_dict(self, state: dict[str, Tensor]) -> None:
-        self.margins.copy_(state["margins"])

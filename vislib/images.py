@@ -3,6 +3,9 @@
 import io
 import os
 import struct
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from itertools import batched
 from pathlib import Path
 
 import numpy as np
@@ -10,9 +13,10 @@ import pillow_heif
 from PIL import ExifTags, Image, ImageCms, ImageStat, UnidentifiedImageError
 
 from vislib.errors import VislibError
+from vislib.files import from_home
 
 MAX_PIXELS = 250_000_000  # the largest phone cameras take 200 million
-FORMATS = ("JPEG", "PNG", "GIF", "WEBP", "BMP", "TIFF", "PPM", "ICO", "JPEG2000", "AVIF", "HEIF")
+FORMATS = ["JPEG", "PNG", "GIF", "WEBP", "BMP", "TIFF", "PPM", "ICO", "JPEG2000", "AVIF", "HEIF"]
 
 # A camera stores pixels as its sensor saw them, with a tag that says how it was held.
 UPRIGHT = {
@@ -33,6 +37,7 @@ SUFFIXES = {
 
 Image.init()
 pillow_heif.register_heif_opener()
+FORMATS = [name for name in FORMATS if name in Image.OPEN]  # a build of Pillow may lack one
 if Image.MAX_IMAGE_PIXELS:  # Pillow's own limit would refuse those cameras' photos
     Image.MAX_IMAGE_PIXELS = max(Image.MAX_IMAGE_PIXELS, MAX_PIXELS)
 
@@ -45,10 +50,10 @@ def load_image(path: str | os.PathLike[str], *, at_least: int | None = None) -> 
     picture's `info["full_size"]` is the size that it would have had.
     """
     too_large = f"{path}: the picture has more than {MAX_PIXELS:,} pixels, which is the limit"
-    place = Path(os.path.expanduser(path))  # noqa: PTH111 (pathlib's refuses "~$draft.jpg")
+    place = from_home(path)
     try:
         with place.open("rb") as file:
-            image = Image.open(file, formats=_readable_formats())
+            image = Image.open(file, formats=FORMATS)
             if image.width * image.height > MAX_PIXELS:
                 raise Image.DecompressionBombError
             full_size = image.size
@@ -77,21 +82,33 @@ def load_image(path: str | os.PathLike[str], *, at_least: int | None = None) -> 
     return picture
 
 
+def read_in_batches[Item, Result](
+    read: Callable[[Item], Result], items: Iterable[Item]
+) -> Iterator[list[tuple[Item, Result | VislibError]]]:
+    """Each item with what `read` made of it, or its error. Decoders run side by side in threads."""
+
+    def attempt(item: Item) -> tuple[Item, Result | VislibError]:
+        try:
+            return item, read(item)
+        except VislibError as error:
+            return item, error
+
+    with ThreadPoolExecutor(min(8, os.process_cpu_count() or 1)) as readers:
+        for batch in batched(items, 16, strict=False):
+            yield list(readers.map(attempt, batch))
+
+
 def is_picture(path: Path) -> bool:
     """Whether a file is meant as a picture, damaged or not. This reads at most its header."""
     if path.suffix.lower() in SUFFIXES:
         return True
     try:
-        with Image.open(path, formats=_readable_formats()):
+        with Image.open(path, formats=FORMATS):
             return True
     except Image.DecompressionBombError:
         return True
     except (OSError, ValueError, SyntaxError, EOFError, RuntimeError):
         return False
-
-
-def _readable_formats() -> list[str]:
-    return [name for name in FORMATS if name in Image.OPEN]
 
 
 def _orientation(image: Image.Image) -> int:

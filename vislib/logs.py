@@ -6,15 +6,9 @@ from vislib.training import Epoch
 
 
 def log_epoch(writer: SummaryWriter, epoch: Epoch) -> None:
-    """Write an epoch's losses, accuracies and learning rate."""
-    values = {
-        "loss/train": epoch.loss,
-        "loss/validation": epoch.validation_loss,
-        "accuracy/train": epoch.accuracy,
-        "accuracy/validation": epoch.validation_accuracy,
-        "learning_rate": epoch.learning_rate,
-    }
-    for name, value in values.items():
-        if value is not None:
-            writer.add_scalar(name, value, epoch.number)
+    """Write an epoch's learning rate, its losses and whichever scores it has."""
+    writer.add_scalar("learning_rate", epoch.learning_rate, epoch.number)
+    for split, scores in [("train", epoch.scores), ("validation", epoch.validation_scores)]:
+        for name, value in scores.items():
+            writer.add_scalar(f"{name}/{split}", value, epoch.number)
     writer.flush()

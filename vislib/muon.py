@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterable
 from typing import Any
 
 import torch
-from torch import Tensor
+from torch import Tensor, nn
 
 from vislib.devices import fast_precision
 
@@ -30,7 +30,7 @@ class Muon(torch.optim.Optimizer):
     Filters are held at a fixed length, so each convolution must be followed by batch norm.
     """
 
-    precision: torch.dtype | None = None  # for orthogonalising; by default, the quickest
+    precision: torch.dtype | None = None  # for orthogonalising: `fit`'s, or else the quickest
 
     def __init__(
         self, params: Iterable[Any], lr: float, momentum: float = 0.6, weight_decay: float = 0.0
@@ -55,3 +55,10 @@ class Muon(torch.optim.Optimizer):
                     update = orthogonalise(update.flatten(1), self.precision).reshape(weight.shape)
                 weight.sub_(update, alpha=group["lr"])
         return loss
+
+
+def muon(model: nn.Module, rate: float) -> Muon:
+    """For any network in which batch norm follows every convolution."""
+    filters = [weight for weight in model.parameters() if weight.ndim == 4]
+    others = [weight for weight in model.parameters() if weight.ndim != 4]
+    return Muon([{"params": filters}, {"params": others, "momentum": 0.85}], lr=rate)

@@ -16,6 +16,7 @@ from vislib.training import Epoch
 
 # Okabe and Ito's colours, which readers with colour blindness can tell apart.
 COLOURS = ["#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#000000"]
+SPLITS = [("training", "scores", "--"), ("validation", "validation_scores", "-")]
 
 
 def use_style() -> None:
@@ -113,27 +114,30 @@ def _shaded_cells(
 def plot_history(
     histories: Sequence[Epoch] | Mapping[str, Sequence[Epoch]], figure: Figure | None = None
 ) -> Figure:
-    """Loss and accuracy by epoch, for one run or for several named ones."""
+    """The loss and each score by epoch, for one run or for several named ones."""
     named = histories if isinstance(histories, Mapping) else {"": histories}
-    figure = figure or plt.figure(figsize=(8, 3.2))
-    left, right = figure.subplots(1, 2)
-    for index, (name, history) in enumerate(named.items()):
-        epochs = [epoch.number for epoch in history]
-        for split, prefix, dashes in [("training", "", "--"), ("validation", "validation_", "-")]:
-            colour = COLOURS[(index if name else bool(prefix)) % len(COLOURS)]
-            label = literal(f"{name}, {split}" if name else split)
-            marker = "o" if len(history) <= 15 else ""
-            for axes, measure in [(left, "loss"), (right, "accuracy")]:
-                values = [getattr(epoch, prefix + measure) for epoch in history]
-                if None not in values:
-                    axes.plot(epochs, values, dashes + marker, color=colour, label=label, ms=3)
-    left.set(xlabel="epoch", ylabel="loss")
-    right.set(xlabel="epoch", ylabel="accuracy")
-    right.yaxis.set_major_formatter(lambda share, _: f"{100 * share:g}%")
-    for axes in (left, right):
+    every = [epoch for history in named.values() for epoch in history]
+    measures = {name: None for epoch in every for name in epoch.scores | epoch.validation_scores}
+    figure = figure or plt.figure(figsize=(4 * max(2, len(measures)), 3.2))
+    panels = figure.subplots(1, len(measures) or 1, squeeze=False)[0]
+    for axes, measure in zip(panels, measures, strict=False):
+        for index, (name, history) in enumerate(named.items()):
+            for split, part, dashes in SPLITS:
+                values = [getattr(epoch, part).get(measure) for epoch in history]
+                if any(value is not None for value in values):
+                    axes.plot(
+                        [epoch.number for epoch in history], np.array(values, dtype=float),
+                        dashes + ("o" if len(history) <= 15 else ""), ms=3,
+                        color=COLOURS[(index if name else split != "training") % len(COLOURS)],
+                        label=literal(f"{name}, {split}" if name else split),
+                    )  # fmt: skip
+        axes.set(xlabel="epoch", ylabel=literal(measure))
         axes.xaxis.set_major_locator(MaxNLocator(integer=True, min_n_ticks=1))
-    figure.legend(left.lines, [str(line.get_label()) for line in left.lines],
-                  loc="outside upper center", ncols=min(len(left.lines), 4))  # fmt: skip
+        if measure.endswith("accuracy"):
+            axes.yaxis.set_major_formatter(lambda share, _: f"{100 * share:g}%")
+    lines = panels[0].lines
+    figure.legend(lines, [str(line.get_label()) for line in lines],
+                  loc="outside upper center", ncols=min(len(lines), 4))  # fmt: skip
     return figure
 
 

@@ -11,7 +11,6 @@ from PIL import Image, ImageOps
 from torchvision.datasets import CIFAR10, VisionDataset
 
 from vislib.files import write_whole
-from vislib.pen import draw_digit
 
 CIFAR10_CLASSES = [
     "airplane", "automobile", "bird", "cat", "deer", "dog", "frog", "horse", "ship", "truck",
@@ -51,6 +50,8 @@ class PracticeCIFAR10(CIFAR10):
 
 def practice_mnist(train: bool) -> tuple[np.ndarray, np.ndarray]:
     """Drawn digits with MNIST's shapes, and their labels: 2,000 to train on or 500 to test."""
+    from vislib.pen import draw_digit  # it loads OpenCV, which nothing else here needs
+
     print("PRACTICE DATA: generated digits, not MNIST.", file=sys.stderr)
     random, labels = np.random.default_rng(int(train)), np.arange(2000 if train else 500) % 10
     drawn = [Image.fromarray(draw_digit(label, random)) for label in labels.tolist()]

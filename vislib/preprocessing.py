@@ -19,10 +19,13 @@ class Preprocessing:
     size: int
     mean: tuple[float, ...]
     std: tuple[float, ...]
+    crop: float = 1.0  # how much of the picture's shorter side the square takes
+    interpolation: str = "bicubic"  # one of Pillow's ways of resizing
 
     def __post_init__(self) -> None:
         pairs = list(zip(self.mean, self.std, strict=True))
         usable = all(math.isfinite(mean) and 0 < std < math.inf for mean, std in pairs)
+        usable &= self.crop > 0 and str(self.interpolation).upper() in Image.Resampling.__members__
         if not (pairs and usable and isinstance(self.size, int) and self.size > 0):
             raise ValueError(f"{self} needs a size, finite means and positive deviations")
 
@@ -40,15 +43,33 @@ class Preprocessing:
         std[std == 0] = 1  # a constant channel has no spread to divide by
         return cls(images.shape[-1], tuple(mean.tolist()), tuple(std.tolist()))
 
+    @classmethod
+    def unscaled(cls, size: int) -> "Preprocessing":
+        """Colour from 0 to 1, as a `DataLoader` gives it, with no normalising."""
+        return cls(size, (0, 0, 0), (1, 1, 1))
+
     def pixels(self, picture: Image.Image) -> Tensor:
         """The central square of a picture, at the model's size, as uint8 (channels, size, size)."""
-        square = ImageOps.fit(picture, (self.size, self.size), Image.Resampling.BICUBIC)
+        method, size = Image.Resampling[self.interpolation.upper()], self.size
+        if self.crop == 1:
+            square = ImageOps.fit(picture, (size, size), method)
+        else:  # as the pretrained networks' makers do: resize it all, then cut out the middle
+            shorter = int(size / self.crop)
+            width, height = (shorter * side // min(picture.size) for side in picture.size)
+            left, top = round((width - size) / 2), round((height - size) / 2)
+            resized = picture.resize((width, height), method)
+            square = resized.crop((left, top, left + size, top + size))
         values = np.array(square.convert("L" if len(self.mean) == 1 else "RGB"))
         return torch.from_numpy(np.atleast_3d(values)).permute(2, 0, 1)
 
     def open(self, path: PathLike) -> Image.Image:
         """Load a file, without decoding much more detail than `pixels` will keep."""
-        return load_image(path, at_least=max(self.size, 224))
+        return load_image(path, at_least=max(int(self.size / self.crop), 224))
+
+    def sample(self, count: int) -> Tensor:
+        """Inputs of the right shape and range, for trying a model. They are the same every time."""
+        shape = (count, len(self.mean), self.size, self.size)
+        return self(torch.randint(256, shape, generator=torch.Generator().manual_seed(0)))
 
     def __call__(self, images: Tensor) -> Tensor:
         """Normalise pixels that run from 0 to 255."""

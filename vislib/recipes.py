@@ -1,48 +1,16 @@
 """Named ways to train a model: what `vislib train` offers. `experiments` carries them out."""
 
-from collections.abc import Callable
-from dataclasses import dataclass, field
 from functools import partial
 from typing import Any
 
-from torch import Tensor, nn
+from torch import nn
 from torch.optim import AdamW, Optimizer
 
 from vislib.augment import random_light, random_shift, random_warp
 from vislib.datasets import Splits, load_cifar10, load_mnist
-from vislib.digits.examples import load_examples
-from vislib.evaluation import LossFunction
-from vislib.folders.weather import load_weather
+from vislib.experiments.recipe import Recipe
 from vislib.models.fast import FastNet
-from vislib.muon import Muon
-
-
-@dataclass(frozen=True)
-class Recipe:
-    """Everything that decides a training run. `RECIPES` holds the book's, by name."""
-
-    name: str
-    summary: str
-    architecture: str  # a key of `models.ARCHITECTURES`
-    optimizer: Callable[[Any], Optimizer]  # given the model
-    epochs: int
-    batch_size: int = 128
-    arguments: dict[str, Any] = field(default_factory=dict)  # for the architecture
-    pretrained: bool = False  # start from downloaded weights; for the architecture "timm"
-    data: str = "CIFAR-10"
-    load: Callable[[], Splits] = load_cifar10
-    initialise: Callable[[Any, Tensor], None] | None = None  # given the model and sample inputs
-    schedule: str = "one-cycle"
-    flip: bool = True
-    augment: Callable[[Tensor], Tensor] | None = None
-    sizes: tuple[int, ...] = ()  # smaller pictures for the first epochs
-    label_smoothing: float = 0.0
-    loss_function: LossFunction | None = None  # in place of cross-entropy
-    mirror: bool = False  # score the average over each picture and its mirror image
-    shifts: bool = False  # and over two shifted copies, which with `mirror` makes six views
-    shares: tuple[float, ...] = ()  # train each epoch on this share of the pictures, the hardest
-    mix: Callable[[Tensor, Tensor], tuple[Tensor, Tensor]] | None = None  # such as Mixup
-    clip_norm: float | None = None
+from vislib.muon import Muon, muon
 
 
 def adamw(model: nn.Module, rate: float, decay: float = 0.05) -> Optimizer:
@@ -60,18 +28,22 @@ def fast_optimizer(model: FastNet, rate: float, batch_size: int, head_rate: floa
     return Muon(groups, lr=rate)
 
 
-def muon(model: nn.Module, rate: float) -> Optimizer:
-    """For any network in which batch norm follows every convolution."""
-    filters = [weight for weight in model.parameters() if weight.ndim == 4]
-    others = [weight for weight in model.parameters() if weight.ndim != 4]
-    return Muon([{"params": filters}, {"params": others, "momentum": 0.85}], lr=rate)
-
-
 def load_birds_and_planes() -> Splits:
     return load_cifar10().only(["airplane", "bird"])
 
 
-SMALL_CNN_SIZE = 96
+def load_weather(size: int) -> Splits:
+    from vislib.folders import weather  # it loads OpenCV, which most recipes do not need
+
+    return weather.load_weather(size)
+
+
+def load_digit_examples() -> Splits:
+    from vislib.digits.examples import load_examples  # as above
+
+    return load_examples()
+
+
 small_cnn_optimizer = partial(muon, rate=0.05)
 FAST_BATCH_SIZE = 250  # the optimiser's rates depend on it
 fast_recipe = partial(
@@ -82,7 +54,8 @@ fast_recipe = partial(
     initialise=FastNet.whiten,
     schedule="linear",
 )
-mnist_recipe = partial(Recipe, load=load_mnist, data="MNIST", flip=False)
+mnist_recipe = partial(Recipe, load=load_mnist, flip=False)
+weather_recipe = partial(Recipe, batch_size=32, augment=partial(random_shift, pixels=12))
 TEN_LAYERS = {"width": 32, "blocks": [1, 1, 2]}
 small_resnet_recipe = partial(
     Recipe,
@@ -115,7 +88,6 @@ _RECIPES = [
         partial(adamw, rate=0.0005, decay=1.0),
         epochs=30,
         load=load_birds_and_planes,
-        data="CIFAR-10 birds and planes",
     ),
     mnist_recipe(
         "mnist-linear",
@@ -137,7 +109,6 @@ _RECIPES = [
         arguments={"widths": [16, 48, 64], "channels": 1},
         epochs=6,
         load=partial(load_mnist, validation_fraction=0),
-        data="MNIST",
         flip=False,
         augment=partial(random_warp, amount=0.15),
         label_smoothing=0.2,
@@ -147,8 +118,7 @@ _RECIPES = [
         "The network behind `vislib digits` (chapter 9)",
         arguments={"widths": [32, 64, 96], "channels": 1},
         epochs=6,
-        load=load_examples,
-        data="MNIST and drawn digits",
+        load=load_digit_examples,
         flip=False,
         augment=random_warp,
         label_smoothing=0.01,  # more would blunt the confidences that the reader relies on
@@ -228,41 +198,33 @@ _RECIPES = [
         shares=(1, 1, 0.8, 0.7, 0.65, 0.6),
         shifts=True,
     ),
-    Recipe(
+    weather_recipe(
         "weather-cnn",
         "The tutorials' weight-norm CNN, better trained, on the weather photos (chapter 14)",
         "weight_norm_cnn",
         partial(adamw, rate=0.003),
         epochs=20,
-        batch_size=32,
         load=partial(load_weather, size=224),
-        data="weather",
-        augment=partial(random_shift, pixels=12),
     ),
-    Recipe(
+    weather_recipe(
         "weather-small",
         "A small CNN, on the weather photos (chapter 14)",
         "small_cnn",
         small_cnn_optimizer,
         epochs=40,
-        batch_size=32,
-        load=partial(load_weather, size=SMALL_CNN_SIZE),
-        data="weather",
+        load=partial(load_weather, size=96),
         augment=partial(random_shift, pixels=8),
         mirror=True,
     ),
-    Recipe(
+    weather_recipe(
         "weather-resnet18",
         "ResNet-18 fine-tuned from ImageNet, on the weather photos (chapter 15)",
         "timm",
         partial(adamw, rate=0.0004),
         epochs=6,
-        batch_size=32,
         arguments={"name": "resnet18.tv_in1k", "size": 128},
         pretrained=True,
         load=partial(load_weather, size=128),
-        data="weather",
-        augment=partial(random_shift, pixels=12),
         mirror=True,
     ),
 ]

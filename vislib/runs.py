@@ -6,7 +6,9 @@ classes and preprocessing. None of them can hold code. docs/runs.md gives the fo
 
 import hashlib
 import json
-from dataclasses import asdict, dataclass, field
+from contextlib import suppress
+from dataclasses import asdict, dataclass, field, replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -15,12 +17,15 @@ import torch
 from torch import nn
 
 from vislib.errors import VislibError
-from vislib.files import PathLike, write_together
+from vislib.evaluation import infer
+from vislib.files import PathLike, from_home, write_together
 from vislib.models import ARCHITECTURES
 from vislib.models.views import MirrorAverage, ShiftAverage
 from vislib.preprocessing import Preprocessing
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2  # version 1 lacks `crop` and `interpolation`, whose defaults are right for it
+FILES = ("model.safetensors", "metrics.json", "run.json")  # the last marks a run as finished
+REPORTS = ("report.html", "photos.json")  # which a run from a folder adds
 PRETRAINED_CIFAR10 = Path(__file__).parent / "pretrained" / "cifar10-90"
 
 
@@ -43,15 +48,22 @@ class Run:
         return ShiftAverage(model) if self.shifts else model
 
 
+def _plain(value: Any) -> object:
+    return value.tolist() if hasattr(value, "tolist") else str(value)  # a tensor, or a path
+
+
 def to_json(value: object) -> bytes:
-    return (json.dumps(value, indent=2) + "\n").encode()
+    return (json.dumps(value, indent=2, default=_plain) + "\n").encode()
 
 
 def save_run(run: Run, folder: PathLike, *, overwrite: bool = False) -> None:
-    """Write the run's files. A folder that holds a run is refused, unless `overwrite` is set."""
-    folder = Path(folder)
-    if (folder / "run.json").exists() and not overwrite:
-        raise VislibError(f"{folder} already holds a run. Choose another, or pass overwrite=True.")
+    """Write the run's files, if they will open again. None is replaced without `overwrite`."""
+    folder = from_home(folder)
+    if (taken := [name for name in FILES[::-1] if (folder / name).exists()]) and not overwrite:
+        what = "a run" if "run.json" in taken else taken[0]
+        raise VislibError(f"{folder} already holds {what}. Choose another, or pass overwrite=True.")
+    run = replace(run, model=getattr(run.model, "_orig_mod", run.model))  # if it was compiled
+    architecture, arguments = _how_to_build(run)
     weights = safetensors.torch.save(
         {
             name: values.cpu().clone(memory_format=torch.contiguous_format)
@@ -60,31 +72,58 @@ def save_run(run: Run, folder: PathLike, *, overwrite: bool = False) -> None:
     )
     description = {
         "format_version": FORMAT_VERSION,
-        "architecture": run.architecture,
-        "arguments": run.arguments,
+        "architecture": architecture,
+        "arguments": arguments,
         "classes": run.classes,
         "preprocessing": asdict(run.preprocessing),
         "mirror": run.mirror,
         "shifts": run.shifts,
         "weights_sha256": hashlib.sha256(weights).hexdigest(),
     }
-    files = {
-        "model.safetensors": weights,
-        "metrics.json": to_json(run.metrics),
-        "run.json": to_json(description),  # last, because it marks the run as finished
-    }
-    write_together({folder / name: content for name, content in files.items()})
+    contents = [weights, to_json(run.metrics), to_json(description)]
+    other_weights = len(taken) == len(FILES) and (folder / FILES[0]).read_bytes() != weights
+    outdated = other_weights and (folder / "photos.json").exists()  # so the report is ours
+    write_together({folder / name: content for name, content in zip(FILES, contents, strict=True)})
+    for name in REPORTS if outdated else ():  # they describe the model that was there before
+        (folder / name).unlink(missing_ok=True)
+
+
+def _build(architecture: str, classes: list[str], arguments: dict[str, Any]) -> nn.Module:
+    with torch.random.fork_rng([]):  # its starting weights are about to be replaced
+        return ARCHITECTURES[architecture](classes=len(classes), **arguments)
+
+
+def _how_to_build(run: Run) -> tuple[str | None, dict[str, Any]]:
+    """An architecture and arguments that are seen to give the run's own answers."""
+    given = {key: one for key, one in run.arguments.items() if key not in ("classes", "pretrained")}
+    ways = [(run.architecture, given)] if run.architecture else []
+    if made := getattr(run.model, "pretrained_cfg", None):  # a timm model knows its own name
+        ways.append(("timm", {"name": made["architecture"], "size": run.preprocessing.size}))
+    answer = partial(infer, inputs=[run.preprocessing.sample(2)], precision=torch.float32)
+    for architecture, arguments in ways:
+        with suppress(KeyError, TypeError, ValueError, RuntimeError, AssertionError):
+            copy = _build(architecture, run.classes, json.loads(json.dumps(arguments)))
+            copy.load_state_dict(run.model.state_dict())
+            torch.testing.assert_close(answer(copy), answer(run.model), rtol=1e-3, atol=1e-3)
+            return architecture, arguments
+    if run.architecture:
+        raise VislibError(
+            f"{run.architecture!r} with {given} and {len(run.classes)} classes does not build this "
+            "model, so the run could not be opened. With architecture=None, any model can be "
+            "saved, and opened with load_run(folder, model)."
+        )
+    return None, given
 
 
 def load_run(folder: PathLike, model: nn.Module | None = None) -> Run:
     """Open a run on the CPU, ready to predict. Pass `model` if the architecture is your own."""
-    folder = Path(folder)
+    folder = from_home(folder)
     if not (folder / "run.json").is_file():
         raise VislibError(f"{folder} is not a finished run: it has no run.json")
     path = folder / "run.json"
     try:
         description = json.loads(path.read_bytes())
-        if (version := description["format_version"]) != FORMAT_VERSION:
+        if (version := description["format_version"]) not in (1, FORMAT_VERSION):
             raise VislibError(f"{path} has format version {version!r}; update vislib to open it")
         classes, architecture = description["classes"], description["architecture"]
         if model is None:
@@ -93,9 +132,9 @@ def load_run(folder: PathLike, model: nn.Module | None = None) -> Run:
                     f"{path}: vislib cannot build this architecture. "
                     "Build it in Python, and call load_run(folder, model)."
                 )
-            model = ARCHITECTURES[architecture](classes=len(classes), **description["arguments"])
+            model = _build(architecture, classes, description["arguments"])
         steps = description["preprocessing"]
-        preprocessing = Preprocessing(steps["size"], tuple(steps["mean"]), tuple(steps["std"]))
+        preprocessing = Preprocessing(**steps | {key: tuple(steps[key]) for key in ("mean", "std")})
         checksum = description["weights_sha256"]
         run = Run(
             model.cpu().eval(), classes, preprocessing,

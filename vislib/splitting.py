@@ -4,7 +4,6 @@ from collections.abc import Sequence
 
 import torch
 from torch import Tensor
-from torch.nn import functional
 
 
 def deal(labels: Tensor, groups: Tensor, shares: Sequence[float], seed: int = 0) -> Tensor:
@@ -35,18 +34,6 @@ def deal(labels: Tensor, groups: Tensor, shares: Sequence[float], seed: int = 0)
         dealt[label, part] += len(hand)
         hands_left[label] -= 1
     return parts
-
-
-def class_weights(labels: Tensor, classes: int) -> Tensor:
-    """Weights that average 1, by which a class of 20 pictures counts as much as one of 2,000."""
-    return len(labels) / classes / labels.bincount(minlength=classes).clamp(min=1)
-
-
-def weighted_loss(logits: Tensor, labels: Tensor, weights: Tensor) -> Tensor:
-    """PyTorch's own mean divides by the batch's weights, which undoes them for a rare class."""
-    return functional.cross_entropy(
-        logits, labels, weights.to(logits.device), reduction="none"
-    ).mean()
 
 
 def accuracy_interval(accuracy: float, pictures: int) -> tuple[float, float]:

@@ -24,7 +24,8 @@ jobs:
       - uses: actions/setup-python@v7
         with:
           python-version-file: .python-version
-      - run: chromium --version # without it, the browser tests would skip
+      - name: Get what the browser and print tests need, as they would otherwise skip
+        run: chromium --version && sudo apt-get update && sudo apt-get install -y poppler-utils
       - run: python tasks.py --torch cpu test # a runner has no GPU, and a small disk
 
   build:

@@ -55,4 +55,4 @@ sys.path[:0] = [str(folder) for folder in (ROOT, ROOT / "book") if str(folder) n
 # PyTorch imports a progress bar that asks for Jupyter widgets, which the book does without.
 warnings.filterwarnings("ignore", message="IProgress not found")
 importlib.import_module("vislib.plots").use_style()
-importlib.import_module("vislib.devices").keep_freed_memory()  # quicker on large pictures
+importlib.import_module("vislib.memory").keep_freed_memory()  # quicker on large pictures

@@ -97,7 +97,8 @@ def make_examples(mnist: ImageSet, seed: int) -> ImageSet:
             inks.append(cut_loose(inks[index], inks[neighbour], random))
             labels.append(labels[index])
     images = np.stack([centre_digit(distorted(ink, random)) for ink in inks])
-    return ImageSet(torch.from_numpy(images).unsqueeze(1), torch.tensor(labels), CLASSES)
+    name = mnist.name.replace("MNIST", "MNIST and drawn digits")
+    return ImageSet(torch.from_numpy(images)[:, None], torch.tensor(labels), CLASSES, name=name)
 
 
 def load_examples() -> Splits:

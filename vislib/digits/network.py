@@ -17,9 +17,7 @@ WEIGHTS = Path(__file__).parent.parent / "pretrained" / "digit-reader"
 
 @cache
 def shipped_run() -> Run:
-    run = load_run(WEIGHTS)
-    run.model.to(memory_format=torch.channels_last)
-    return run
+    return load_run(WEIGHTS)
 
 
 def classify(blobs: list[Blob], run: Run, slope: float = 0) -> np.ndarray:
@@ -27,5 +25,4 @@ def classify(blobs: list[Blob], run: Run, slope: float = 0) -> np.ndarray:
     if not blobs:
         return np.zeros((0, 10))
     pixels = torch.from_numpy(np.stack([centre_digit(turned(blob.ink, slope)) for blob in blobs]))
-    batches = pixels.unsqueeze(1).split(256)
-    return torch.cat([classify_pixels(run, batch) for batch in batches])[:, :10].numpy()
+    return classify_pixels(run, pixels.unsqueeze(1), batch_size=256)[:, :10].numpy()

@@ -1,5 +1,8 @@
-"""From a folder of photos to a trained run and a report on it. Start at `training.train_folder`.
+"""Folders of photos, in two layers.
 
-Its steps, in order: `layout`, `photos` (with `duplicates`), `division`, then `frozen` (with `head`)
-or `scratch`, then `scores` and `report`. `weather` loads the book's own folder in the same way.
+Reading one is data, and knows nothing of training: `layout`, `photos` (with `duplicates`) and
+`division`, which has `load_folder`. `weather` is the book's own folder.
+
+Above that, `training.train_folder` makes a run by `frozen` or `scratch` (each with `head`), and
+then its `scores` and `report`.
 """

@@ -7,8 +7,10 @@ import torch
 from torch import Tensor
 
 from vislib.datasets import ImageSet, Splits
-from vislib.folders.layout import FEWEST
-from vislib.folders.photos import Photos
+from vislib.files import PathLike
+from vislib.folders.layout import FEWEST, find_layout
+from vislib.folders.photos import Photos, read_photos
+from vislib.preprocessing import Preprocessing
 from vislib.splitting import deal
 
 SPLITS = ("train", "validation", "test")
@@ -54,9 +56,22 @@ def divide(photos: Photos, seed: int = 0) -> Division:
     return Division(parts, groups, len(shares) > 1, notes)
 
 
+def load_folder(
+    path: PathLike, size: int | Preprocessing, seed: int = 0, progress: bool = True
+) -> Splits:
+    """A folder of class folders as squares of `size` pixels, divided as `vislib train` divides it.
+
+    For a pretrained network, pass its `Preprocessing` as the size, to cut them as it expects. The
+    pictures are not normalised: `Batches` does that, and a `DataLoader` does not.
+    """
+    cut = size if isinstance(size, Preprocessing) else Preprocessing.unscaled(size)
+    photos = read_photos(find_layout(path), cut, progress=progress)
+    return split_pixels(photos, divide(photos, seed))
+
+
 def split_pixels(photos: Photos, division: Division) -> Splits:
-    paths = [photo.path for photo in photos.files]
-    pictures = ImageSet(photos.values, photos.labels, photos.layout.classes, paths)
+    paths, name = [photo.path for photo in photos.files], photos.layout.folder.resolve().name
+    pictures = ImageSet(photos.values, photos.labels, photos.layout.classes, paths, name)
     return Splits(*(pictures.subset(mask) for mask in division.masks()))
 
 

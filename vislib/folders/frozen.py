@@ -1,58 +1,54 @@
 """Learn a folder from the features of a frozen backbone."""
 
-from collections.abc import Callable
 from dataclasses import asdict
 
 import torch
 from torch import Tensor
 
-from vislib.devices import arrange_memory, best_device, computing_in
+from vislib.devices import best_device
+from vislib.evaluation import Evaluation, evaluate
 from vislib.folders.division import Division
 from vislib.folders.head import choose_head
 from vislib.folders.photos import Photos
 from vislib.models.backbones import FrozenBackbone, preprocessing_for
 from vislib.runs import Run
+from vislib.steps import look
 
 
-def feature_encoder(model: FrozenBackbone, precision: torch.dtype) -> Callable[[Tensor], Tensor]:
-    """A function from uint8 pixels to the features that the model's linear layer reads."""
-    device, normalise = best_device(), preprocessing_for(model.backbone)
-    sample = torch.zeros(1, 3, normalise.size, normalise.size, device=device)
-    memory_format = arrange_memory(model.to(device).eval(), sample)
+class OnFrozenFeatures:
+    """Keeps each photo as the backbone's features, and trains a linear layer on them."""
 
-    @torch.no_grad()
-    def encode(pixels: Tensor) -> Tensor:
-        inputs = normalise(pixels.to(device)).contiguous(memory_format=memory_format)
-        with computing_in(precision, device):
-            return model.feature_maps(inputs).float().mean(dim=(2, 3)).cpu()
+    def __init__(self, backbone: str, classes: int, precision: torch.dtype) -> None:
+        self.model = FrozenBackbone(classes, backbone, pretrained=True)
+        self.model.to(memory_format=torch.channels_last)  # type: ignore[call-overload]
+        self.preprocessing, self.precision = preprocessing_for(self.model.backbone), precision
 
-    return encode
+    def encode(self, pixels: Tensor) -> Tensor:
+        def features(model: FrozenBackbone, batch: Tensor) -> Tensor:
+            return model.feature_maps(self.preprocessing(batch)).float().mean(dim=(2, 3)).cpu()
 
+        return look(self.model.to(best_device()), [pixels], features, precision=self.precision)[0]
 
-def train_on_features(model: FrozenBackbone, photos: Photos, division: Division, seed: int) -> Run:
-    train, validation, _ = division.masks()
-    variance, mean = torch.var_mean(photos.values[train], dim=0)
-    model.cpu().eval()
-    model.standardise.running_mean, model.standardise.running_var = mean, variance
-    head = choose_head(
-        standardised(model, photos.values), photos.labels, train, validation,
-        optional_features=model.middle_channels, refit=division.own_validation, seed=seed,
-    )  # fmt: skip
-    model.head = head.layer
-    metrics = {
-        "backbone": model.name,
-        "chosen": {
-            "decay": head.decay,
-            "middle_features": head.first_feature == 0,
-            "temperature": head.temperature,
-        },
-        "history": [asdict(epoch) for epoch in head.history],
-    }
-    return Run(
-        model, photos.layout.classes, preprocessing_for(model.backbone),
-        "frozen_backbone", {"name": model.name}, metrics=metrics,
-    )  # fmt: skip
+    def standardised(self, features: Tensor) -> Tensor:
+        return self.model.standardise(features[..., None, None]).flatten(1)
 
+    def train(self, photos: Photos, division: Division, *_: object) -> Run:
+        (train, validation, _test), model = division.masks(), self.model.cpu().eval()
+        variance, mean = torch.var_mean(photos.values[train], dim=0)
+        model.standardise.running_mean, model.standardise.running_var = mean, variance
+        head = choose_head(
+            self.standardised(photos.values), photos.labels, train, validation,
+            optional_features=model.middle_channels, refit=division.own_validation,
+        )  # fmt: skip
+        model.head = head.layer
+        chosen = {"decay": head.decay, "temperature": head.temperature}
+        chosen["middle_features"] = head.first_feature == 0
+        return Run(
+            model, photos.layout.classes, self.preprocessing,
+            "frozen_backbone", {"name": model.name},
+            metrics={"chosen": chosen, "history": [asdict(epoch) for epoch in head.history]},
+        )  # fmt: skip
 
-def standardised(model: FrozenBackbone, features: Tensor) -> Tensor:
-    return model.standardise(features[..., None, None]).flatten(1)
+    def evaluate(self, run: Run, features: Tensor, labels: Tensor) -> Evaluation:
+        batches = [(self.standardised(features), labels)]
+        return evaluate(self.model.head, batches, device="cpu", precision=torch.float32)

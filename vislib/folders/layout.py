@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from vislib.errors import VislibError
-from vislib.files import PathLike, files_under, visible_entries
+from vislib.files import PathLike, files_under, from_home, visible_entries
 from vislib.images import is_picture
 
 MAX_FILES = 100_000
@@ -52,9 +52,9 @@ class Layout:
 
 
 def find_layout(folder: PathLike) -> Layout:
-    layout = Layout(Path(folder))
+    layout = Layout(from_home(folder))
     if not layout.folder.is_dir():
-        raise layout.refuse("there is no such folder")
+        raise layout.refuse(f"there is no such folder. Looked for {layout.folder.absolute()}")
     class_folders = _find_class_folders(layout)
     layout.classes = sorted(
         {_class_name(path) for path, split in class_folders.items() if split in (None, "train")}

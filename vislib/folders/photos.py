@@ -1,7 +1,7 @@
 """Decode each photo of a folder once, and keep only what training needs from it."""
 
+import sys
 from collections.abc import Callable
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -13,9 +13,8 @@ from tqdm import tqdm
 from vislib.errors import VislibError
 from vislib.folders.duplicates import THUMBNAIL_SIDE, find_duplicates, thumbnail
 from vislib.folders.layout import Layout, Photo
+from vislib.images import read_in_batches
 from vislib.preprocessing import Preprocessing
-
-BATCH_SIZE = 16
 
 
 @dataclass(frozen=True, eq=False)
@@ -45,11 +44,6 @@ class Photos:
         return [[self.files[index].path for index in group] for group in members]
 
 
-def unscaled(size: int) -> Preprocessing:
-    """For cutting photos to size before their statistics are known."""
-    return Preprocessing(size, (0, 0, 0), (1, 1, 1))
-
-
 def read_photos(
     layout: Layout,
     preprocessing: Preprocessing,
@@ -58,34 +52,31 @@ def read_photos(
 ) -> Photos:
     """Read them a batch at a time. `encode` turns a uint8 batch into the rows to keep."""
 
-    def read(photo: Photo) -> tuple[Tensor, np.ndarray] | VislibError:
-        try:
-            picture = preprocessing.open(photo.path)
-        except VislibError as error:
-            return error
+    def read(photo: Photo) -> tuple[Tensor, np.ndarray]:
+        picture = preprocessing.open(photo.path)
         return preprocessing.pixels(picture), thumbnail(picture)
 
     count = len(layout.photos)
     files: list[Photo] = []
     unreadable, values = {}, None
     thumbnails = np.empty((count, THUMBNAIL_SIDE, THUMBNAIL_SIDE, 3), np.uint8)
-    bar = tqdm(None, "reading", count, leave=False, delay=1, mininterval=2, disable=not progress)
-    with bar, ThreadPoolExecutor(torch.get_num_threads()) as readers:
-        for start in range(0, count, BATCH_SIZE):
-            batch, pixels = layout.photos[start : start + BATCH_SIZE], []
-            for photo, result in zip(batch, readers.map(read, batch), strict=True):
-                if isinstance(result, VislibError):
-                    unreadable[photo] = str(result).removeprefix(f"{photo.path}: ")
-                else:
-                    pixels.append(result[0])
-                    thumbnails[len(files)] = result[1]
-                    files.append(photo)
-            if pixels:
-                rows = encode(torch.stack(pixels))
-                # One block, as thousands of small survivors would fragment the memory.
-                values = rows.new_empty(count, *rows.shape[1:]) if values is None else values
-                values[len(files) - len(rows) : len(files)] = rows
-            bar.update(len(batch))
+    bar = tqdm(layout.photos, "reading", leave=False, delay=1, mininterval=2, disable=not progress)
+    for batch in read_in_batches(read, bar):
+        pixels = []
+        for photo, result in batch:
+            if isinstance(result, VislibError):
+                unreadable[photo] = str(result).removeprefix(f"{photo.path}: ")
+                if progress:
+                    print(f"Skipping {result}", file=sys.stderr)
+            else:
+                pixels.append(result[0])
+                thumbnails[len(files)] = result[1]
+                files.append(photo)
+        if pixels:
+            rows = encode(torch.stack(pixels))
+            # One block, as thousands of small survivors would fragment the memory.
+            values = rows.new_empty(count, *rows.shape[1:]) if values is None else values
+            values[len(files) - len(rows) : len(files)] = rows
     if values is None:
         photo, reason = next(iter(unreadable.items()))
         raise VislibError(f"{layout.folder}: no photo could be read. {photo.path}: {reason}")

@@ -2,6 +2,7 @@
 
 import base64
 import io
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -15,7 +16,7 @@ from vislib.errors import VislibError
 from vislib.evaluation import Evaluation
 from vislib.folders.division import Division
 from vislib.folders.layout import Photo
-from vislib.folders.photos import Photos, unscaled
+from vislib.folders.photos import Photos
 from vislib.gradcam import grad_cam, overlay
 from vislib.plots import plot_history
 from vislib.runs import Run
@@ -58,14 +59,14 @@ def _worst_answers(run: Run, files: list[Photo], result: Evaluation) -> list[dic
     confidences, answers = result.logits.softmax(dim=1).max(dim=1)
     wrong = answers != result.labels
     order = torch.where(wrong, -confidences, confidences).argsort()
-    examples = []
+    examples, larger = [], replace(run.preprocessing, size=224)
     for index in order[: min(max(int(wrong.sum()), FEWEST_SHOWN), MOST_SHOWN)].tolist():
         try:
-            picture = unscaled(224).open(files[index].path)
+            picture = larger.open(files[index].path)
         except VislibError:  # it was moved during training, which is no reason to lose the run
             continue
         inputs = run.preprocessing(run.preprocessing.pixels(picture)[None])
-        heat, shown = grad_cam(run.model, inputs, answers[[index]]), unscaled(224).pixels(picture)
+        heat, shown = grad_cam(run.model, inputs, answers[[index]]), larger.pixels(picture)
         heat = torch.nn.functional.interpolate(heat[None], 224, mode="bilinear")[0, 0]
         examples.append(
             {

@@ -1,56 +1,64 @@
 """Learn a folder from its pixels alone, with the small CNN."""
 
-import hashlib
 from collections.abc import Callable
-from dataclasses import replace
+from dataclasses import dataclass
 from functools import partial
 
 import torch
+from torch import Tensor
 
+from vislib.augment import random_shift
 from vislib.batches import Batches
-from vislib.calibration import apply_temperature, fit_temperature
-from vislib.datasets import Splits
-from vislib.evaluation import evaluate
-from vislib.experiments import train_recipe
+from vislib.calibration import fit_temperature
+from vislib.checkpoints.identity import fingerprint
+from vislib.datasets import ImageSet, Splits
+from vislib.evaluation import Evaluation, evaluate
+from vislib.experiments import OutputFolder, Recipe, train_recipe
 from vislib.folders.division import Division, split_pixels
+from vislib.folders.head import apply_temperature, class_weights, weighted_loss
 from vislib.folders.photos import Photos
-from vislib.outputs import OutputFolder
-from vislib.recipes import RECIPES
-from vislib.runs import Run, to_json
-from vislib.splitting import class_weights, weighted_loss
+from vislib.muon import muon
+from vislib.preprocessing import Preprocessing
+from vislib.runs import Run
+
+EPOCHS = 40
 
 
-def train_from_scratch(
-    photos: Photos,
-    division: Division,
-    seed: int,
-    precision: torch.dtype,
-    output: OutputFolder,
-    report: Callable[[object], None],
-) -> Run:
-    splits = split_pixels(photos, division)
-    recipe, classes = RECIPES["weather-small"], len(photos.layout.classes)
-    recipe = replace(
-        recipe,
-        # A large folder takes enough steps in fewer epochs.
-        epochs=round(recipe.epochs * min(1, 1000 / len(splits.train)) ** 0.5),
-        loss_function=partial(weighted_loss, weights=class_weights(splits.train.labels, classes)),
-        flip=False,  # left and right may be what tells the classes apart
-        mirror=False,
-    )
-    digest = hashlib.sha256(to_json(photos.layout.classes))
-    for values in (photos.values, photos.labels, division.parts):
-        digest.update(values.numpy().data)
-    with output.logging(report) as log:
-        run = train_recipe(
-            recipe, Splits.without_test(splits.train, splits.validation),
-            seed, precision, output.checkpoint(digest.hexdigest()[:16]), log,
+@dataclass
+class FromScratch:
+    """Keeps each photo as pixels, and trains a whole network on them."""
+
+    precision: torch.dtype
+    preprocessing = Preprocessing.unscaled(96)
+
+    def encode(self, pixels: Tensor) -> Tensor:
+        return pixels
+
+    def train(
+        self, photos: Photos, division: Division, seed: int, output: OutputFolder, say: Callable
+    ) -> Run:
+        train, validation, _ = split_pixels(photos, division)
+        weights = class_weights(train.labels, len(train.classes))
+        recipe = Recipe(
+            "scratch", "", "small_cnn", partial(muon, rate=0.05), batch_size=32,
+            epochs=round(EPOCHS * min(1, 1000 / len(train)) ** 0.5),  # more photos need fewer
+            augment=partial(random_shift, pixels=8),
+            flip=False,  # left and right may be what tells the classes apart
+            loss_function=partial(weighted_loss, weights=weights),
         )  # fmt: skip
-    del run.metrics["recipe"]
+        checkpoint = output.checkpoint(fingerprint([train, validation]))
+        with output.logging(say) as log:
+            splits = Splits.without_test(train, validation)
+            run = train_recipe(recipe, splits, seed, self.precision, checkpoint, log)
+        del run.metrics["recipe"]
 
-    result = evaluate(run.model, Batches(splits.validation, run.preprocessing), precision=precision)
-    weights = class_weights(result.labels, classes)
-    temperature = fit_temperature(result.logits, result.labels, weights)
-    apply_temperature([*run.model.children()][-1], temperature)
-    run.metrics |= {"backbone": None, "chosen": {"temperature": temperature}}
-    return run
+        result = self.evaluate(run, validation.images, validation.labels)
+        weights = class_weights(result.labels, len(train.classes))
+        temperature = fit_temperature(result.logits, result.labels, weights)
+        apply_temperature([*run.model.children()][-1], temperature)
+        run.metrics["chosen"] = {"temperature": temperature}
+        return run
+
+    def evaluate(self, run: Run, pixels: Tensor, labels: Tensor) -> Evaluation:
+        batches = Batches(ImageSet(pixels, labels, run.classes), run.preprocessing)
+        return evaluate(run.predictor(), batches, precision=self.precision)

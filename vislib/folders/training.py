@@ -2,28 +2,22 @@
 
 import sys
 import time
-from pathlib import Path
 from textwrap import shorten
 
 import torch
-from torch import Tensor
 
-from vislib.batches import Batches
-from vislib.datasets import ImageSet
-from vislib.devices import best_device, fast_precision
+from vislib.devices import choose_hardware
 from vislib.errors import VislibError
-from vislib.evaluation import Evaluation, evaluate
-from vislib.files import PathLike, write_whole
+from vislib.experiments import OutputFolder, describe_run
+from vislib.files import PathLike, from_home, write_whole
 from vislib.folders.division import divide, list_photos
-from vislib.folders.frozen import feature_encoder, standardised, train_on_features
+from vislib.folders.frozen import OnFrozenFeatures
 from vislib.folders.layout import find_layout
-from vislib.folders.photos import Photos, read_photos, unscaled
+from vislib.folders.photos import read_photos
 from vislib.folders.report import make_report
 from vislib.folders.scores import score_test
-from vislib.folders.scratch import train_from_scratch
-from vislib.models.backbones import DEFAULT_BACKBONE, FrozenBackbone, preprocessing_for
-from vislib.outputs import OutputFolder
-from vislib.recipes import SMALL_CNN_SIZE
+from vislib.folders.scratch import FromScratch
+from vislib.models.backbones import DEFAULT_BACKBONE
 from vislib.runs import Run, to_json
 
 
@@ -40,46 +34,33 @@ def train_folder(
 
     `backbone` names a pretrained timm model. With None, a small CNN learns from scratch.
     """
-    folder, out = Path(folder), Path(out)
+    folder, out = from_home(folder), from_home(out)
     layout = find_layout(folder)
     if out.resolve().is_relative_to(folder.resolve()):
         raise VislibError(f"{out} is inside {folder}, which is only read. Choose another place.")
     output = OutputFolder(out, folder=str(folder.resolve()), seed=seed, backbone=backbone)
-    precision = precision or fast_precision(best_device())
+    _, precision = choose_hardware(precision=precision)
 
     def say(message: object) -> None:
         if progress:
             print(message, file=sys.stderr)
 
     say(f"Found {len(layout.photos):,} photos of {shorten(', '.join(layout.classes), 200)}")
-    model = None
-    if backbone is not None:
-        model = FrozenBackbone(len(layout.classes), backbone, pretrained=True)
+    classes = layout.classes
+    way = (
+        OnFrozenFeatures(backbone, len(classes), precision) if backbone else FromScratch(precision)
+    )
     start = time.perf_counter()
-    if model is None:
-        photos = read_photos(layout, unscaled(SMALL_CNN_SIZE), progress=progress)
-    else:
-        encode = feature_encoder(model, precision)
-        photos = read_photos(layout, preprocessing_for(model.backbone), encode, progress)
-    for photo, reason in photos.unreadable.items():
-        say(f"Skipping {photo.path}: {reason}")
+    photos = read_photos(layout, way.preprocessing, way.encode, progress)
     division = divide(photos, seed)
 
     output.begin()
-    if model is None:
-        run = train_from_scratch(photos, division, seed, precision, output, say)
-    else:
-        run = train_on_features(model, photos, division, seed)
-    run.metrics |= {
-        "seed": seed,
-        "data": folder.resolve().name,
-        "classes": layout.classes,
-        "device": best_device().type,
-        "precision": str(precision).removeprefix("torch."),
-        "train_seconds": time.perf_counter() - start,
-    }
+    run = way.train(photos, division, seed, output, say)
+    run.metrics |= describe_run(folder.resolve().name, seed, precision, start)
+    run.metrics |= {"classes": classes, "backbone": backbone}
 
-    result = evaluate_photos(run, photos, division.masks()[2], precision)
+    test = division.masks()[2]
+    result = way.evaluate(run, photos.values[test], photos.labels[test])
     run.metrics |= score_test(result, photos, division)
     for note in run.metrics["notes"]:
         say(note)
@@ -88,15 +69,3 @@ def train_folder(
     write_whole(out / "report.html", report.encode(errors="backslashreplace"))
     output.finish(run)
     return run
-
-
-def evaluate_photos(
-    run: Run, photos: Photos, which: Tensor, precision: torch.dtype | None = None
-) -> Evaluation:
-    """Score some of the photos from what was kept of them: their features, or their pixels."""
-    values, labels = photos.values[which], photos.labels[which]
-    if isinstance(run.model, FrozenBackbone):
-        batches = [(standardised(run.model, values), labels)]
-        return evaluate(run.model.head, batches, device="cpu", precision=torch.float32)
-    pixels = Batches(ImageSet(values, labels, run.classes), run.preprocessing)
-    return evaluate(run.predictor(), pixels, precision=precision)

@@ -5,10 +5,11 @@ from pathlib import Path
 from vislib.datasets import Splits
 from vislib.downloads import download_weather
 from vislib.files import data_folder
-from vislib.folders.division import divide, split_pixels
+from vislib.folders.division import load_folder
 from vislib.folders.layout import find_layout
-from vislib.folders.photos import Photos, read_photos, unscaled
+from vislib.folders.photos import Photos, read_photos
 from vislib.practice import practice_chosen, practice_weather
+from vislib.preprocessing import Preprocessing
 
 
 def weather_folder() -> Path:
@@ -17,10 +18,9 @@ def weather_folder() -> Path:
 
 
 def read_weather(size: int) -> Photos:
-    return read_photos(find_layout(weather_folder()), unscaled(size), progress=False)
+    return read_photos(find_layout(weather_folder()), Preprocessing.unscaled(size), progress=False)
 
 
 def load_weather(size: int) -> Splits:
     """The central squares at `size` pixels. The same photos are held out every time."""
-    photos = read_weather(size)
-    return split_pixels(photos, divide(photos))
+    return load_folder(weather_folder(), size, progress=False)

@@ -40,9 +40,10 @@ def timm_model(
 
 
 def preprocessing_for(network: Any, size: int = 224) -> Preprocessing:
-    """Pretrained weights expect the normalisation that they were trained with."""
+    """Pretrained weights expect the crop, resizing and normalisation that their makers used."""
     settings = network.pretrained_cfg
-    return Preprocessing(size, tuple(settings["mean"]), tuple(settings["std"]))
+    mean, std = tuple(settings["mean"]), tuple(settings["std"])
+    return Preprocessing(size, mean, std, settings["crop_pct"], settings["interpolation"])
 
 
 class FrozenBackbone(nn.Module):

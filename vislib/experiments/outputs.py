@@ -5,25 +5,19 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from torch.utils.tensorboard import SummaryWriter
-
 from vislib.errors import VislibError
-from vislib.files import PathLike, write_whole
-from vislib.logs import log_epoch
-from vislib.runs import Run, save_run, to_json
+from vislib.files import PathLike, from_home, write_whole
+from vislib.runs import FILES, REPORTS, Run, save_run, to_json
 from vislib.training import Epoch
 
-WRITTEN = (
-    "model.safetensors", "metrics.json", "checkpoint.safetensors", "tensorboard",
-    "report.html", "photos.json",
-)  # fmt: skip
+WRITTEN = (*FILES, *REPORTS, "checkpoint.safetensors", "tensorboard")
 
 
 class OutputFolder:
     """Accepts a new folder, or one that holds an unfinished run with the same `settings`."""
 
     def __init__(self, path: PathLike, **settings: object) -> None:
-        self.path = Path(path)
+        self.path = from_home(path)
         self.marker, self.identity = self.path / "unfinished.json", to_json(settings)
         self._refuse_other_runs()
 
@@ -31,9 +25,9 @@ class OutputFolder:
         self._refuse_other_runs()  # again, since a download can take an hour
         write_whole(self.marker, self.identity)
 
-    def checkpoint(self, fingerprint: str = "") -> Path:
+    def checkpoint(self, fingerprint: int = 0) -> Path:
         """Where to checkpoint. Data with another `fingerprint` starts anew in another file."""
-        path = self.path / f"checkpoint{fingerprint and '-' + fingerprint}.safetensors"
+        path = self.path / f"checkpoint{f'-{fingerprint:016x}' if fingerprint else ''}.safetensors"
         if path.exists():
             print(f"Resuming from {path}", file=sys.stderr)
         return path
@@ -41,6 +35,8 @@ class OutputFolder:
     @contextmanager
     def logging(self, show: Callable[[Epoch], None]) -> Iterator[Callable[[Epoch], None]]:
         """Gives a function that shows an epoch, and logs it for TensorBoard."""
+        from vislib.logs import SummaryWriter, log_epoch  # slow to import
+
         folder = str(self.path / "tensorboard")
 
         def report(epoch: Epoch) -> None:
@@ -56,7 +52,8 @@ class OutputFolder:
             raise
 
     def finish(self, run: Run) -> None:
-        save_run(run, self.path)
+        self._refuse_other_runs()
+        save_run(run, self.path, overwrite=True)  # any files there are from an earlier try
         for pattern in ("checkpoint.safetensors", f"checkpoint-{'[0-9a-f]' * 16}.safetensors"):
             for checkpoint in self.path.glob(pattern):
                 checkpoint.unlink()
