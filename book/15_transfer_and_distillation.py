@@ -568,8 +568,8 @@ check(freeze)
 #     module.eval()
 # ```
 #
-# Calling `train()` on a model that contains this module undoes the second line, and `fit` does so
-# in every epoch. That is another reason to extract the features first.
+# Calling `train()` on a model that contains this module undoes the second line, and most training
+# loops do so in every epoch. `fit` leaves frozen batch norm as it is.
 #
 # </details>
 #

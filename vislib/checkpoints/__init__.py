@@ -86,7 +86,9 @@ class Checkpoint:
                 return {"pairs": [[key, pack(item)] for key, item in value.items()]}
             return [pack(item) for item in value] if isinstance(value, list | tuple) else value
 
-        parts = [part.state_dict() if hasattr(part, "state_dict") else {} for part in self.parts]
+        parts: Any = [
+            part.state_dict() if hasattr(part, "state_dict") else {} for part in self.parts
+        ]
         state = {"settings": self.settings, "parts": parts, "seed": seed}
         state["optimiser now"] = self.describe_optimizer()
         text = json.dumps(pack(state | {"history": [asdict(epoch) for epoch in history]}))
