@@ -238,7 +238,7 @@ claim("fine-tuning passes 94%", above(history[-1].validation_accuracy, 0.94))
 # To rank these methods we need cross-validation, which would take too long here. So the next
 # numbers are not from this run. They are read from a file that the book's benchmark wrote (`python
 # -m benchmarks.weather`), with five folds over all the photos and three seeds. Its frozen models
-# may also read features from the middle of the backbone. Every method is scored with the mirror
+# may also read features from the middle of the backbone, and the others are scored with the mirror
 # average. The last one, the student, is explained later in the chapter.
 
 # %%
