@@ -47,9 +47,21 @@ def random_text(lines: int, length: int, seed: int) -> str:
     return "\n".join("".join(map(str, line)) for line in digits)
 
 
-def count_errors(read: str, truth: str) -> int:
-    """The edit distance between their digits, in reading order."""
-    read, truth = ("".join(filter(str.isdigit, text)) for text in (read, truth))
+def random_sums(lines: int, seed: int) -> str:
+    """Prices, dates, sums and codes, with a digit at random for each N."""
+    random = np.random.default_rng(seed)
+    forms = [
+        "NN.NN", "N,NNN", "NN/NN/NNNN", "N+NN=NN", "NN-N=NN", "(N+N)×NN", "-N.N NNN", "$NN.NN",
+        "ANN KNN", "NN% NN", "NNN-NNNN", "N/N+N=N", "NN km",
+    ]  # fmt: skip
+    text = "\n".join(random.choice(forms, lines))
+    return "".join(str(random.integers(10)) if mark == "N" else mark for mark in text)
+
+
+def count_errors(read: str, truth: str, signs: bool = False) -> int:
+    """The edit distance between their digits in reading order, or between all their marks."""
+    kept = "0123456789" + (".,-+×/()=?" if signs else "")
+    read, truth = ("".join(mark for mark in text if mark in kept) for text in (read, truth))
     row = list(range(len(truth) + 1))
     for done, digit in enumerate(read, start=1):
         above, row = row, [done]
@@ -58,10 +70,10 @@ def count_errors(read: str, truth: str) -> int:
     return row[-1]
 
 
-def score(readings: list[tuple[str, str]]) -> dict[str, float]:
+def score(readings: list[tuple[str, str]], signs: bool = False) -> dict[str, float]:
     """For (read, truth) pairs: 1 minus errors over length, by photo and over all digits."""
-    errors = np.array([count_errors(read, truth) for read, truth in readings])
-    lengths = np.array([count_errors("", truth) for _, truth in readings])
+    errors = np.array([count_errors(read, truth, signs) for read, truth in readings])
+    lengths = np.array([count_errors("", truth, signs) for _, truth in readings])
     return {
         "mean": float((1 - errors / lengths).clip(0).mean()),
         "pooled": float(1 - errors.sum() / lengths.sum()),

@@ -19,12 +19,12 @@ from benchmarks.common import RESULTS, record
 from vislib.datasets import ImageSet, Splits
 from vislib.devices import best_device, fast_precision
 from vislib.distillation import distillation_loss
+from vislib.evaluation import infer
 from vislib.experiments import train_recipe
 from vislib.folders.division import Division, divide
 from vislib.folders.frozen import OnFrozenFeatures
 from vislib.folders.layout import find_layout
 from vislib.folders.photos import Photos, read_photos
-from vislib.folders.scratch import FromScratch
 from vislib.folders.weather import read_weather, weather_folder
 from vislib.models.backbones import DEFAULT_BACKBONE
 from vislib.recipes import RECIPES, Recipe
@@ -40,6 +40,10 @@ def train(recipe: Recipe, images: Tensor, targets: Tensor, classes: list[str], s
     return train_recipe(recipe, splits, seed, report=lambda _: None)
 
 
+def answer(run: Run, pixels: Tensor) -> Tensor:
+    return infer(run.predictor(), map(run.preprocessing, pixels.split(256)))
+
+
 def features_of(backbone: str, classes: int) -> tuple[OnFrozenFeatures, Photos]:
     way = OnFrozenFeatures(backbone, classes, fast_precision(best_device()))
     return way, read_photos(find_layout(weather_folder()), way.preprocessing, way.encode)
@@ -48,26 +52,25 @@ def features_of(backbone: str, classes: int) -> tuple[OnFrozenFeatures, Photos]:
 def main(quick: bool) -> None:
     small, medium, large = (read_weather(size) for size in (96, 128, 224))
     labels, classes, book_split = large.labels, large.layout.classes, divide(large)
-    groups, never_tuned_on = book_split.groups, book_split.masks()[2]
+    groups, never_tuned_on = large.groups, book_split.masks()[2]
     frozen = {name: features_of(name, len(classes)) for name in BACKBONES}
-    on_pixels = FromScratch(fast_precision(best_device()))
     student = replace(RECIPES["weather-small"], loss_function=distillation_loss)
 
-    def train_each(known: Tensor, seed: int) -> Iterator[tuple[str, Any, Run, Photos]]:
+    def train_each(known: Tensor, seed: int) -> Iterator[tuple[str, Tensor]]:
+        """Each method's logits for the photos that are not `known`."""
         parts = torch.full_like(labels, 2)
         parts[known] = deal(labels[known], groups[known], (0.85, 0.15), seed)
         for name, (way, features) in frozen.items():
-            run = way.train(features, Division(parts, groups, True, []), seed)
-            yield f"frozen {name}", way, run, features
+            run = way.train(features, Division(parts), seed)
+            yield f"frozen {name}", way.answer(run, features, ~known)[0]
         if quick:
             return
         run = train(RECIPES["weather-small"], small.values[known], labels[known], classes, seed)
-        yield "weather-small", on_pixels, run, small
+        yield "weather-small", answer(run, small.values[~known])
         run = train(RECIPES["weather-resnet18"], medium.values[known], labels[known], classes, seed)
-        yield "weather-resnet18", on_pixels, run, medium
-        taught = on_pixels.evaluate(run, medium.values[known], labels[known]).logits
-        run = train(student, small.values[known], taught, classes, seed)
-        yield "distilled", on_pixels, run, small
+        yield "weather-resnet18", answer(run, medium.values[~known])
+        run = train(student, small.values[known], answer(run, medium.values[known]), classes, seed)
+        yield "distilled", answer(run, small.values[~known])
 
     right: dict[str, Tensor] = defaultdict(lambda: torch.zeros(len(SEEDS), len(labels)))
     seconds = defaultdict(list)
@@ -75,9 +78,9 @@ def main(quick: bool) -> None:
         folds = deal(labels, groups, [1] * FOLDS, seed)
         for held_out in (folds == fold for fold in range(FOLDS)):
             start = time.perf_counter()
-            for name, way, run, photos in train_each(~held_out, seed):
+            for name, logits in train_each(~held_out, seed):
                 seconds[name].append(time.perf_counter() - start)
-                answers = way.evaluate(run, photos.values[held_out], labels[held_out]).predictions
+                answers = logits.argmax(dim=1)
                 right[name][row, held_out] = (answers == labels[held_out]).float()
                 print(seed, name, f"{right[name][row, held_out].mean():.1%}", file=sys.stderr)
                 start = time.perf_counter()

@@ -231,7 +231,8 @@ assert len(blobs) == 16
 
 # %% [markdown]
 # Everything was measured against the typical height of a blob. A piece much shorter than that is
-# given to a taller neighbour if one is close enough, and is otherwise dropped as a speck. A fixed
+# given to a taller neighbour that it could complete, and is otherwise set aside: it is a speck,
+# unless it lies where a point or a minus sign would. A fixed
 # limit such as "at least 100 pixels" would throw away every digit in a distant photo, and keep
 # every speck in a close one.
 #
@@ -348,9 +349,45 @@ plt.show()
 # pen. That is the lesson: a network knows the styles that it was shown, and cannot be relied on for
 # others.
 #
-# It also has an eleventh class, *other*, which it learned from blots, lines and pairs of digits. A
-# ten-class network must call everything a digit. This one can say "that is not one digit", and we
-# can put that to work.
+# ## Pitfall: a classifier can answer only with its classes
+#
+# Real pages hold more than digits. Suppose that someone writes `$50`, or `3+4`.
+#
+# > **Predict.** Our CNN has never seen a dollar sign or a letter. Will its ten probabilities be
+# > spread out evenly, to show that it does not know?
+
+# %% tags=["varies", "own-picture"] alt="A dollar sign, a plus, a bracket and three letters. Under the MNIST network each is named as a digit, often with high confidence. The shipped network names the plus and the bracket, and gives a question mark for the others."
+from vislib.digits.glyphs import draw_mark
+from vislib.digits.network import MARKS
+from vislib.prediction import classify_pixels
+
+marks = [cropped(draw_mark(mark, random, size=60, pen=0.08)) for mark in "$+(AkR" * 30]
+pictures = np.stack([centre_digit(blob.ink) for blob in marks])
+digits_only = classify_pixels(run, torch.from_numpy(pictures).unsqueeze(1)).numpy()
+with_others = classify(marks, reader)
+
+titles = [f"{row.argmax()} ({row.max():.0%})" for row in digits_only[:6]]
+titles += [f"{MARKS[row.argmax()]} ({row.max():.0%})" for row in with_others[:6]]
+show_images([*pictures[:6], *pictures[:6]], titles, columns=6)
+plt.show()
+sure = np.mean(digits_only.max(axis=1) > 0.9)
+print(f"MNIST alone: {sure:.0%} of these marks are called a digit with over 90% confidence")
+claim("some marks are confidently called digits", above(sure, 0.15))
+assert np.mean(with_others.argmax(axis=1) >= 10) > 0.9  # the first ten classes are the digits
+
+# %% [markdown]
+# The top row is our CNN's. Its ten probabilities must add up to 1, so it can say only which digit a
+# mark is *most like*. Nothing in its training ever rewarded it for being unsure about a letter. So
+# `$50` comes out as a number of three digits, and no error is raised.
+#
+# The cure is to give the network the answers that it lacks, with examples of each. The bottom row
+# is the shipped network's. It has classes for `+ × ( ) = -`, and a class `?` for letters and other
+# signs. A class named *other* holds blots and pairs of digits, so it can say "that is not one
+# mark". Three more hold writing that is on its side or upside down, and by those the blobs vote on
+# which way up the page is.
+#
+# Some marks cannot be named from their shape at all. Once it is cut out and enlarged, a decimal
+# point is a blot, and a slash is a 1. The reader settles those by their size and place in the line.
 #
 # ## Step 7: join and split
 #
@@ -367,11 +404,11 @@ crowded = to_grey(compose_page("508", Page(spacing=-0.12), seed=3))
 crowded_ink, crowded_grain = remove_grain(even_light(crowded))
 [lump] = find_blobs(crowded_ink, find_strokes(crowded_ink, crowded_grain))
 
-beliefs = {lump: classify([lump], reader)[0]}  # each blob's probability for each of the ten digits
+beliefs = {lump: classify([lump], reader)[0]}  # each blob's probability for each mark
 [parts] = split_touching([[lump]], beliefs, lump.height, lambda blobs: classify(blobs, reader))
 
 titles = [
-    f"a digit? {beliefs[lump].sum():.0%}",
+    f"one mark? {beliefs[lump].sum():.0%}",
     *(f"read as {beliefs[part].argmax()}" for part in parts),
 ]
 show_images([lump.ink, *(centre_digit(part.ink) for part in parts)], titles)
@@ -379,16 +416,16 @@ plt.show()
 assert [beliefs[part].argmax() for part in parts] == [5, 0, 8]
 
 # %% [markdown]
-# `classify` leaves *other* out of its answer, so the ten probabilities add up to the chance that a
-# blob is one digit: for the whole lump, almost none. `split_touching` takes a list of lines of
+# `classify` leaves *other* out of its answer, so its probabilities add up to the chance that a
+# blob is one mark: for the whole lump, almost none. `split_touching` takes a list of lines of
 # blobs, and adds the probabilities of each part that it tries to `beliefs`.
 #
 # ## The whole reader
 #
 # `read_digits` runs these steps in order, with the shipped network. If a desk shows around the
 # sheet, it first crops that away. For each digit it gives a label, a box, and a **confidence**,
-# which is the network's probability for that label. `annotate` draws them, and marks a confidence
-# below 80% with a question mark.
+# which is the network's probability for that label. `annotate` draws them, and turns orange where a
+# confidence is below 80%.
 
 # %% tags=["own-picture"] alt="The original photo with a box round each of its sixteen digits, labelled with the right digit and a high confidence."
 from vislib.digits import read_digits
@@ -441,13 +478,13 @@ slider(show_stage, stage=stages, alt="The page of digits at one stage of being r
 # your own. Write a few lines of digits, photograph them from above, and put the file's path in the
 # first line below. From a terminal, `vislib digits photo.jpg --annotate boxes.png` does the same.
 
-# %% tags=["own-picture"] alt="Chalk digits on a steeply sloping blackboard, each boxed and labelled correctly."
+# %% tags=["own-picture"] alt="A sum in chalk on a steeply sloping blackboard, with each digit and sign boxed and labelled."
 from vislib import load_image
 
 my_path = None  # for example: my_path = "~/Pictures/my-digits.jpg"
 
 blackboard = Page(paper=(35, 55, 45), ink=(235, 235, 225), slope=-15, vignette=0.5)
-my_photo = compose_page("2718281", blackboard) if my_path is None else load_image(my_path)
+my_photo = compose_page("2.718+5=7.718", blackboard) if my_path is None else load_image(my_path)
 my_reading = read_digits(my_photo)
 
 tallness = min(my_photo.height / my_photo.width, 2)
@@ -460,15 +497,16 @@ print(my_reading.text or "No digits found.")
 # %% [markdown]
 # If it makes a mistake, look at the boxes first. A wrong box is a fault in the steps before the
 # network, and looking at its ink map, `even_light(dark_on_light(to_grey(my_photo)))`, will usually
-# show you why. The reader knows only digits, so it will misread letters, and it skips decimal
-# points and minus signs.
+# show you why. The reader learned its letters from an imitation pen and from type, so it still
+# takes some real ones for digits, such as a looped y for a 4.
 #
 # ## Recap
 #
 # A model is only reliable on pictures like those that it was trained on. To read a photo, divide
 # out the light, erase the rules, find the strokes, gather them into digits, order them, and prepare
 # each exactly as the training pictures were prepared. Take sizes and thresholds from the picture,
-# not from constants. What you cannot remove from the photo, add to the training data.
+# not from constants. What you cannot remove from the photo, add to the training data. And give
+# a classifier a class for everything that it will meet, since it can answer with nothing else.
 #
 # ## Exercises
 #

@@ -175,7 +175,7 @@ plt.show()
 # which a photo shares with its copies and near copies.
 
 # %% tags=["varies"]
-groups = photos.near_copies
+groups = photos.groups
 different_files = {Path(path).read_bytes() for path, _ in dataset.samples}  # a set has no repeats
 print(f"{len(dataset)} files, of which {len(different_files)} are different files")
 different_pictures = groups.unique()  # each group number once

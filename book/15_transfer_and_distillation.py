@@ -54,7 +54,7 @@ from vislib.splitting import accuracy_interval, deal
 from vislib.training import fit
 
 photos = read_weather(224)
-classes, parts = photos.layout.classes, deal(photos.labels, photos.near_copies, [0.7, 0.15, 0.15])
+classes, parts = photos.layout.classes, deal(photos.labels, photos.groups, [0.7, 0.15, 0.15])
 
 
 def weather(pixels):
@@ -522,7 +522,7 @@ claim("the taught student gains over ten points", above(taught - alone, 0.1))
 from vislib.models.views import MirrorAverage
 
 accuracy = evaluate(MirrorAverage(tuned), Batches(medium.test, normalise)).accuracy
-low, high = accuracy_interval(accuracy, len(photos.near_copies[parts == 2].unique()))
+low, high = accuracy_interval(accuracy, len(photos.groups[parts == 2].unique()))
 print(f"test accuracy with the mirror average: {accuracy:.1%}, probably {low:.1%} to {high:.1%}")
 claim("the fine-tuned model passes 93% on the test", above(accuracy, 0.93))
 

@@ -391,7 +391,8 @@ names, steps = json.loads(notes["classes"]), json.loads(notes["preprocessing"])
 
 def ask_onnx(picture):
     upright = ImageOps.exif_transpose(picture).convert("RGB")
-    square = ImageOps.fit(upright, (steps["size"], steps["size"]), Image.Resampling.BICUBIC)
+    to_square = Image.Image.resize if steps["whole"] else ImageOps.fit  # all of it, or its middle
+    square = to_square(upright, (steps["size"], steps["size"]), Image.Resampling.BICUBIC)
     values = (np.asarray(square) / 255 - steps["mean"]) / steps["std"]
     batch = values.transpose(2, 0, 1)[None].astype(np.float32)  # HWC to CHW, and a batch of one
     outputs = session.run(["logits"], {"pictures": batch})  # the names that export_onnx gave them
@@ -419,7 +420,7 @@ print("every probability agrees to three decimal places:", np.abs(theirs - ours)
 # Now you know every step, and `train_folder` takes them for you. It checks the files, groups the
 # copies, makes a stratified split, and extracts features with a frozen DINOv2. It trains a linear
 # layer, and chooses the weight decay and the temperature on the validation photos. Then it scores
-# the test photos once, and writes a report.
+# photos that it did not learn from, and writes a report.
 #
 # To show it at work we make a folder as untidy as a real one: 50 photos of each kind of weather,
 # with a broken download, a stray note, and one photo filed under two classes.
@@ -450,8 +451,9 @@ out = Path(tempfile.mkdtemp())  # to keep it, name a folder such as Path("runs/m
 backbone = DEFAULT_BACKBONE if budget.download() else None  # None trains from scratch
 final = train_folder(Path(mine).expanduser(), out, backbone=backbone, progress=False)
 
-low, high = final.metrics["test_interval"]
-print(f"test accuracy: {final.metrics['test_accuracy']:.0%}, probably {low:.0%} to {high:.0%}")
+if final.metrics["test_accuracy"] is not None:  # when there is no score, a note says why
+    low, high = final.metrics["test_interval"]
+    print(f"accuracy: {final.metrics['test_accuracy']:.0%}, probably {low:.0%} to {high:.0%}")
 print(*final.metrics["notes"], sep="\n")
 for photo in json.loads((out / "photos.json").read_text()):
     if "skipped" in photo:
@@ -459,15 +461,20 @@ for photo in json.loads((out / "photos.json").read_text()):
 print("saved:", ", ".join(sorted(path.name for path in out.iterdir())))
 
 # %% [markdown]
-# With about 30 test photos, each one is three points, so the interval is wide. Only more photos
-# will narrow it. Run `print(out / "report.html")`, and open that file in a browser (on Colab,
-# download it first). It has each class's score, the confusion matrix, and the worst mistakes with
-# their Grad-CAM maps. Read it with this chapter's questions in mind. The same job, from a terminal,
-# is three commands:
+# A test of 30 photos would be too small to say much, so `train_folder` used cross-validation, and
+# every photo counts towards that score. Run `print(out / "report.html")`, and open that file in a
+# browser (on Colab, download it first). It has each class's score, the confusion matrix, the worst
+# mistakes with their Grad-CAM maps, and the training photos whose labels look wrong. Read it with
+# this chapter's questions in mind.
+#
+# We saw that confidence does not notice a stranger. So this run also remembers its training photos'
+# features, and `vislib predict` marks a photo as *unfamiliar* if it is far from all of them.
+# `vislib demo` opens a page on which to try that with your webcam. From a terminal:
 #
 # ```text
 # vislib train my-photos --out runs/mine
 # vislib predict runs/mine new-photos
+# vislib demo runs/mine
 # vislib export runs/mine mine.onnx
 # ```
 #

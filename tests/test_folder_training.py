@@ -19,6 +19,7 @@ from PIL import Image, ImageOps
 from vislib import VislibError, preprocessing
 from vislib.cli import main
 from vislib.folders.head import choose_head
+from vislib.folders.scoring import score_folder
 from vislib.folders.training import train_folder
 from vislib.gradcam import grad_cam
 from vislib.models.backbones import DEFAULT_BACKBONE
@@ -76,25 +77,40 @@ def test_the_whole_path(folder, tmp_path, capsys, random_backbones, how):
     printed, metrics = capsys.readouterr(), read(out / "metrics.json")
     assert "broken.jpg" in printed.err and "report.html" in printed.out
     assert metrics["classes"] == sorted(CLASSES) and metrics["train_seconds"] > 0
-    assert metrics["test_interval"][0] < 0.8 <= metrics["test_accuracy"]
+    assert metrics["test_interval"][0] < metrics["test_accuracy"] >= 0.8
+    assert (metrics["folds"], metrics["test_photos"]) == (5, 36)
     assert contents(folder) == before
 
     page = Page(out / "report.html")
     assert all(name in page.text for name in [*CLASSES, "aube é/broken.jpg: empty, or not a"])
-    assert len(page.sources) == 9 and all(source.startswith("data:") for source in page.sources)
+    assert len(page.sources) >= 9 and all(source.startswith("data:") for source in page.sources)
     assert not any(str(tmp_path).encode() in data for data in contents(out).values() if data)
 
     assert main(["predict", str(out), str(folder), "--json"]) == 1
     printed = capsys.readouterr()
     answers = {answer["path"]: answer["label"] for answer in json.loads(printed.out)}
     assert len(answers) == 36 and "broken.jpg" in printed.err
-    test = [photo for photo in read(out / "photos.json") if photo.get("split") == "test"]
-    right = [answers[str(folder / photo["path"])] == photo["label"] for photo in test]
-    assert np.mean(right) == metrics["test_accuracy"]
+    listed = [photo for photo in read(out / "photos.json") if "label" in photo]
+    assert np.mean([answers[str(folder / one["path"])] == one["label"] for one in listed]) > 0.9
 
     finished = contents(out)
     assert main(["train", str(folder), "--out", str(out), *how]) == 1
     assert contents(out) == finished
+
+
+@pytest.mark.parametrize(
+    "how", [{"backbone": None}, {"backbone": TINY}, {"backbone": TINY, "fine_tune": True}]
+)
+def test_the_saved_run_gives_the_score_on_the_users_test(folder, tmp_path, random_backbones, how):
+    root, random = tmp_path / "split", np.random.default_rng(9)
+    shutil.copytree(folder, root / "train")
+    for name in CLASSES:  # with many wrong labels, so that the score is no round number
+        (root / "test" / name).mkdir(parents=True)
+        for number, kind in enumerate(random.choice([*CLASSES.values()], 7)):
+            draw_sky(kind, random).save(root / "test" / name / f"{number}.jpg")
+    run = train_folder(root, tmp_path / "run", precision=torch.float32, **how)
+    assert run.metrics["test_accuracy"] == score_folder(tmp_path / "run", root)["test_accuracy"]
+    assert ("fine_tuned" in run.metrics["chosen"]) == ("fine_tune" in how)
 
 
 def test_each_photo_is_decoded_once_besides_those_in_the_report(folder, tmp_path, monkeypatch):
@@ -103,6 +119,7 @@ def test_each_photo_is_decoded_once_besides_those_in_the_report(folder, tmp_path
         preprocessing, "load_image", lambda path, **how: opened.append(path) or load(path, **how)
     )
     train_folder(folder, tmp_path / "run", backbone=None)
+    opened = [path for path in opened if not isinstance(path, Image.Image)]
     assert (len(set(opened)), len(opened)) == (37, 37 + 4)
 
 
@@ -111,8 +128,9 @@ def test_the_test_photos_shape_nothing(folder, tmp_path, random_backbones, backb
     root, weights = tmp_path / "split", []
     shutil.copytree(folder, root / "train")
     for kind in ("shine", "rain"):
-        (root / "test/aube é").mkdir(parents=True, exist_ok=True)
-        draw_sky(kind, np.random.default_rng(9)).save(root / "test/aube é/0.jpg")
+        for seed, name in enumerate(CLASSES, start=9):
+            (root / "test" / name).mkdir(parents=True, exist_ok=True)
+            draw_sky(kind, np.random.default_rng(seed)).save(root / "test" / name / "0.jpg")
         torch.manual_seed(0)
         train_folder(root, tmp_path / kind, backbone=backbone)
         weights.append((tmp_path / kind / "model.safetensors").read_bytes())
@@ -208,7 +226,9 @@ def test_a_class_of_20_is_found_beside_one_of_2000():
     features = torch.randn(len(labels), 4) + 1.5 * labels[:, None]
     known = torch.arange(len(labels)) < 2020
     validation = known & (torch.arange(len(labels)) % 5 == 0)
-    head = choose_head(features, labels, known & ~validation, validation)
+    head = choose_head(
+        features, labels, [(known & ~validation, validation)], known, {"all": torch.ones(4) > 0}
+    )
     right = head.layer(features[~known]).argmax(dim=1) == labels[~known]
     assert right[0::2].float().mean() > 0.85 and right[1::2].float().mean() > 0.85
 
@@ -220,7 +240,8 @@ def test_optional_features_are_used_only_if_they_help(useful):
     features = torch.randn(200, 204)
     features[:, 200:] += 0.7 * (2 * labels[:, None] - 1)
     features[:, :200] += 0.5 * useful * (2 * labels[:, None] - 1)
-    head = choose_head(features, labels, ~validation, validation, optional_features=200)
+    choices = {"some": torch.arange(204) >= 200, "all": torch.arange(204) >= 0}
+    head = choose_head(features, labels, [(~validation, validation)], ~validation, choices)
     assert bool(head.layer.weight[:, :200].any()) == useful
 
 

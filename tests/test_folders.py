@@ -12,14 +12,12 @@ from PIL import Image, ImageDraw, ImageEnhance, ImageOps
 
 from vislib import VislibError
 from vislib.cli import main
-from vislib.evaluation import Evaluation
 from vislib.folders import layout as layout_module
 from vislib.folders.division import SPLITS, divide
 from vislib.folders.duplicates import find_duplicates, thumbnail
 from vislib.folders.head import class_weights, weighted_loss
 from vislib.folders.layout import find_layout
 from vislib.folders.photos import read_photos
-from vislib.folders.scores import score_test
 from vislib.practice import draw_sky
 from vislib.preprocessing import Preprocessing
 from vislib.splitting import accuracy_interval, deal
@@ -147,7 +145,7 @@ def test_a_split_that_is_already_there_is_kept(tmp_path, wrapper, given, expecte
 @pytest.mark.parametrize("name", ["test", "test/unknown"])
 def test_an_unlabelled_test_folder_is_skipped(tmp_path, name):
     splits, photos, _ = splits_of(fill(tmp_path, {"train/a": 6, "train/b": 6, name: 3}))
-    assert set(splits.values()) == set(SPLITS) and len(photos.skipped()) == 3
+    assert set(splits.values()) == set(SPLITS[:3]) and len(photos.skipped()) == 3
 
 
 def test_an_accent_is_one_class_however_it_is_spelled(tmp_path):
@@ -213,9 +211,6 @@ def test_photos_from_a_fixed_camera_can_still_be_split(tmp_path, radius):
     splits, photos, division = splits_of(tmp_path)
     assert all(photos.labels[mask].unique().tolist() == [0, 1] for mask in division.masks())
     assert all(split == splits[name.replace(" copy", "")] for name, split in splits.items())
-    labels = photos.labels[division.masks()[2]]
-    perfect = Evaluation(0, torch.eye(2)[labels], labels)
-    assert "nearly alike" in score_test(perfect, photos, division)["notes"][0]
     assert not photos.conflicts()
 
 

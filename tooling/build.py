@@ -27,7 +27,7 @@ def run_time(script: Path) -> str:
 def substitutions() -> dict[str, str]:
     """What the Markdown pages take from the chapters and the command, so that it cannot drift."""
     values = {f"time_{chapters.label(one)}": run_time(one) for one in chapters.find_chapters()}
-    for name in ("data", "train", "predict", "export", "digits"):
+    for name in ("data", "train", "predict", "score", "demo", "export", "digits"):
         command = [sys.executable, "-m", "vislib", name, "--help"]
         plain = os.environ | {"COLUMNS": "90", "PYTHON_COLORS": "0"}
         text = subprocess.check_output(command, cwd=chapters.ROOT, env=plain, text=True)

@@ -10,11 +10,17 @@ from dataclasses import asdict
 from pathlib import Path
 
 from vislib.errors import VislibError
+from vislib.files import data_folder, from_home, refuse_existing
+
+
+def describe_score(accuracy: float | None, interval: Sequence[float]) -> str:
+    if accuracy is None:
+        return "none"
+    return "{:.2%} (95% interval: {:.1%} to {:.1%})".format(accuracy, *interval)
 
 
 def data(options: argparse.Namespace) -> int:
     from vislib.downloads import DOWNLOADS
-    from vislib.files import data_folder
 
     print(DOWNLOADS[options.name](data_folder()))
     return 0
@@ -31,7 +37,7 @@ def train(options: argparse.Namespace) -> int:
         return 0
     if not options.source:
         raise VislibError("name a folder of photos, or a recipe; `vislib train --list` shows them")
-    if options.source not in RECIPES and not Path(options.source).is_dir():
+    if options.source not in RECIPES and not from_home(options.source).exists():
         raise VislibError(f"{options.source} is not a folder, nor a recipe: {', '.join(RECIPES)}")
     if options.out is None:
         raise VislibError("say where to save the run, with --out DIR")
@@ -40,30 +46,36 @@ def train(options: argparse.Namespace) -> int:
     if options.source in RECIPES:
         from vislib.experiments import train_to_folder
 
-        if options.backbone:
-            raise VislibError(f"--backbone is for a folder, and {options.source} is a recipe")
+        for name in ("backbone", "fine_tune", "labels"):
+            if getattr(options, name):
+                flag = name.replace("_", "-")
+                raise VislibError(f"--{flag} is for a folder, and {options.source} is a recipe")
         run = train_to_folder(RECIPES[options.source], options.out, options.seed, precision)
         views = "six views" if run.shifts else "mirror averaging"
         detail = f" with {views}, {run.metrics['test_accuracy_plain']:.2%} without"
-        detail = detail if run.mirror else ""
+        score = f"{run.metrics['test_accuracy']:.2%}{detail if run.mirror else ''}"
     else:
         from vislib.folders.training import DEFAULT_BACKBONE, train_folder
 
         backbone = None if options.scratch else options.backbone or DEFAULT_BACKBONE
         run = train_folder(
-            options.source, options.out, seed=options.seed, backbone=backbone, precision=precision
-        )
-        detail = " (95% interval: {:.1%} to {:.1%})".format(*run.metrics["test_interval"])
-        detail += f"\nThe report is {options.out / 'report.html'}"
-    print(f"{run.metrics['data']} test accuracy: {run.metrics['test_accuracy']:.2%}{detail}")
+            options.source, options.out, seed=options.seed, backbone=backbone,
+            fine_tune=options.fine_tune, labels=options.labels, precision=precision,
+        )  # fmt: skip
+        score = describe_score(run.metrics["test_accuracy"], run.metrics["test_interval"])
+        score += ", by cross-validation" if run.metrics["folds"] else ""
+        score += f"\nThe report is {options.out / 'report.html'}"
+    print(f"{run.metrics['data']} test accuracy: {score}")
     print(f"Trained in {run.metrics['train_seconds']:.1f} s and saved in {options.out}")
     return 0
 
 
 def predict(options: argparse.Namespace) -> int:
-    from vislib import prediction
+    from vislib import prediction, spreadsheets
     from vislib.runs import load_run
 
+    if options.csv:
+        refuse_existing(options.csv)
     run = load_run(options.run)
     if caveat := prediction.caveat(run):
         print(caveat, file=sys.stderr)
@@ -73,12 +85,44 @@ def predict(options: argparse.Namespace) -> int:
             print(f"vislib: {answer}", file=sys.stderr)
             status = 1
             continue
-        answers.append(asdict(answer))
+        answers.append(answer)
         if not options.json:
-            print(f"{answer.path}: {answer.label} ({answer.confidence:.0%})")
+            doubt = ", but unfamiliar" if answer.unfamiliar else ""
+            print(f"{answer.path}: {answer.label} ({answer.confidence:.0%}){doubt}")
     if options.json:
-        print(json.dumps(answers, indent=2))
+        keys = "path", "label", "confidence", "unfamiliar"
+        print(json.dumps([{key: getattr(one, key) for key in keys} for one in answers], indent=2))
+    if options.csv:
+        spreadsheets.write_predictions(answers, run.classes, options.csv)
     return status
+
+
+def score(options: argparse.Namespace) -> int:
+    from vislib.folders.scoring import score_folder
+
+    scores = score_folder(options.run, options.folder, options.labels)
+    for note in scores["notes"]:
+        print(note, file=sys.stderr)
+    if options.json:
+        print(json.dumps(scores, indent=2))
+        return 0
+    overall = describe_score(scores["test_accuracy"], scores["test_interval"])
+    print(f"Accuracy on {scores['test_photos']:,} photos: {overall}")
+    for name, one in scores["by_class"].items():
+        print(f"  {name}: {describe_score(one['accuracy'], one['interval'])}")
+    return 0
+
+
+def demo(options: argparse.Namespace) -> int:
+    from vislib.demo import open_server
+    from vislib.runs import load_run
+
+    if not 0 <= options.port < 2**16:
+        raise VislibError(f"there is no port {options.port}. The last is 65535")
+    server = open_server(load_run(options.run), options.port)
+    print(f"Open http://127.0.0.1:{server.port} in a browser. Ctrl-C stops it.", flush=True)
+    server.serve_forever()
+    return 0
 
 
 def export(options: argparse.Namespace) -> int:
@@ -125,6 +169,8 @@ def make_parser() -> argparse.ArgumentParser:
     command.add_argument("--out", type=Path, metavar="DIR", help="the folder to save the run in")
     command.add_argument("--seed", type=int, default=0, metavar="N", help="default: 0")
     command.add_argument("--float32", action="store_true", help="turn mixed precision off")
+    command.add_argument("--labels", type=Path, metavar="CSV", help="a table of the photos' labels")
+    command.add_argument("--fine-tune", action="store_true", help="train the backbone too (slow)")
     start = command.add_mutually_exclusive_group()
     start.add_argument("--backbone", metavar="NAME", help="for a folder: another timm model")
     start.add_argument("--scratch", action="store_true", help="for a folder: download nothing")
@@ -134,14 +180,27 @@ def make_parser() -> argparse.ArgumentParser:
     command.add_argument("run", metavar="DIR", help="a folder that `vislib train` saved")
     command.add_argument("photos", nargs="+", metavar="PHOTO", help="files, or folders of them")
     command.add_argument("--json", action="store_true", help="print a JSON list")
+    command.add_argument("--csv", type=Path, metavar="OUT.csv", help="save every probability")
     command.set_defaults(action=predict)
+
+    command = commands.add_parser("score", help="score a run on a new folder of labelled photos")
+    command.add_argument("run", metavar="DIR", help="a folder that `vislib train` saved")
+    command.add_argument("folder", metavar="FOLDER")
+    command.add_argument("--labels", type=Path, metavar="CSV", help="a table of the photos' labels")
+    command.add_argument("--json", action="store_true", help="print the scores as JSON")
+    command.set_defaults(action=score)
+
+    command = commands.add_parser("demo", help="try a run in a browser, on photos or the webcam")
+    command.add_argument("run", metavar="DIR", help="a folder that `vislib train` saved")
+    command.add_argument("--port", type=int, default=0, metavar="N", help="default: any free one")
+    command.set_defaults(action=demo)
 
     command = commands.add_parser("export", help="write a run as an ONNX file")
     command.add_argument("run", metavar="DIR", help="a folder that `vislib train` saved")
     command.add_argument("out", type=Path, metavar="OUT.onnx")
     command.set_defaults(action=export)
 
-    command = commands.add_parser("digits", help="read handwritten digits from a photo")
+    command = commands.add_parser("digits", help="read handwritten digits and signs from a photo")
     command.add_argument("photo", type=Path, metavar="PHOTO")
     command.add_argument("--json", action="store_true", help="also give boxes and confidences")
     command.add_argument("--annotate", type=Path, metavar="OUT.png", help="draw them on a copy")

@@ -25,6 +25,7 @@ class ImageSet(Dataset):
     classes: list[str]
     paths: Sequence[Path] = ()  # each picture's file, if they came from a folder
     name: str = "your own pictures"  # for a saved run's record
+    whole: bool = False  # whether they are whole photos, squashed, and not central squares
 
     def __post_init__(self) -> None:
         if self.images.dtype != torch.uint8 or self.images.ndim != 4:

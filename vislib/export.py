@@ -10,7 +10,7 @@ import numpy as np
 import torch
 
 from vislib.errors import VislibError
-from vislib.files import PathLike, from_home, write_whole
+from vislib.files import PathLike, from_home, refuse_existing, write_whole
 from vislib.runs import Run
 
 try:
@@ -23,8 +23,9 @@ except ModuleNotFoundError as error:
     ) from error
 
 STEPS = (
-    "Turn the photo upright and into RGB (grey if there is one mean). Take the central square, "
-    "whose side is `crop` times the shorter one, and resize it to `size` by `interpolation`. "
+    "Turn the photo upright and into RGB (grey if there is one mean). Take all of it if `whole`, "
+    "or else the central square, whose side is `crop` times the shorter one. Resize that to a "
+    "square of `size` by `interpolation`. "
     "Divide by 255, subtract `mean` and divide by `std`. Pass float32 of shape (pictures, "
     "channels, size, size). The logits are in the order of `classes`."
 )
@@ -50,8 +51,7 @@ def export_onnx(run: Run, path: PathLike) -> None:
     path = from_home(path)
     if path.suffix.lower() != ".onnx":
         raise VislibError(f"{path}: the name must end in .onnx")
-    if path.exists():
-        raise VislibError(f"{path} already exists. Choose another name, or delete it.")
+    refuse_existing(path)
     model = copy.deepcopy(run.predictor()).cpu().to(memory_format=torch.contiguous_format).eval()
     steps, inputs = run.preprocessing, run.preprocessing.sample(5)
 

@@ -4,6 +4,8 @@ import os
 from collections.abc import Iterator, Mapping
 from pathlib import Path
 
+from vislib.errors import VislibError
+
 PathLike = str | os.PathLike[str]
 CLUTTER = {"__macosx", "__pycache__", "thumbs.db", "desktop.ini", "@eadir", "$recycle.bin"}
 
@@ -42,6 +44,11 @@ def files_under(folder: Path, visited: set[Path] | None = None) -> Iterator[Path
             yield from files_under(entry, visited)
         elif entry.is_file() or not entry.exists():  # a broken link is a missing file, worth naming
             yield entry
+
+
+def refuse_existing(path: PathLike) -> None:
+    if os.path.lexists(from_home(path)):
+        raise VislibError(f"{path} already exists. Choose another name, or delete it.")
 
 
 def write_together(files: Mapping[Path, bytes]) -> None:

@@ -57,10 +57,12 @@ STYLES = {
 }
 
 
-def draw_strokes(style: str, random: np.random.Generator, height: int, pen: float) -> np.ndarray:
+def draw_strokes(
+    style: str, random: np.random.Generator, height: int, pen: float, width: float | None = None
+) -> np.ndarray:
     """White strokes on black, `height` pixels tall, with a pen `pen` times as wide as that."""
     wobble = random.normal(0, 0.3, (10, 10, 2))  # by place, so that strokes that meet stay joined
-    width, slant = random.uniform(0.45, 0.8), random.normal(0.08, 0.1)
+    width, slant = width or random.uniform(0.45, 0.8), random.normal(0.08, 0.1)
     curves = []
     for stroke in style.split("|"):
         places = [divmod(int(point), 10) for point in stroke.split()]

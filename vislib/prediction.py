@@ -1,8 +1,9 @@
 """Use a saved run on pictures and on files."""
 
 import os
+import sys
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import torch
 from PIL import Image
@@ -10,6 +11,7 @@ from torch import Tensor
 
 from vislib.errors import VislibError
 from vislib.evaluation import infer
+from vislib.familiarity import embed
 from vislib.files import PathLike, files_under, from_home
 from vislib.images import is_picture, read_in_batches
 from vislib.runs import Run
@@ -22,6 +24,10 @@ class Prediction:
     path: str
     label: str
     confidence: float
+    unfamiliar: bool | None = (
+        None  # if it is unlike the training photos; None if the run cannot say
+    )
+    probabilities: tuple[float, ...] = field(default=(), repr=False)  # one for each class
 
 
 def probabilities(run: Run, pictures: Iterable[Image.Image]) -> Tensor:
@@ -44,13 +50,14 @@ def predict(run: Run, paths: Sequence[PathLike]) -> Iterator[Prediction | Vislib
         paths = [paths]
     for batch in read_in_batches(read, _expand_folders(paths)):
         good = [pixels for _, pixels in batch if isinstance(pixels, Tensor)]
-        rows: Iterator[Tensor] = iter(classify_pixels(run, torch.stack(good)) if good else [])
+        rows = zip(*answer_pixels(run, torch.stack(good)), strict=True) if good else iter([])
         for path, result in batch:
             if isinstance(result, VislibError):
                 yield result
             else:
-                confidence, index = next(rows).max(dim=0)
-                yield Prediction(str(path), run.classes[index], confidence.item())
+                row, unfamiliar = next(rows)
+                label, confidence = run.classes[row.argmax()], row.max().item()
+                yield Prediction(str(path), label, confidence, unfamiliar, tuple(row.tolist()))
 
 
 def caveat(run: Run) -> str | None:
@@ -67,14 +74,28 @@ def _expand_folders(paths: Sequence[PathLike]) -> Iterator[PathLike | VislibErro
     for path in paths:
         try:
             if (place := from_home(path)).is_dir():
-                photos = [file for file in files_under(place) if is_picture(file)]
-                yield from photos
+                files = {file: is_picture(file) for file in files_under(place)}
+                if others := [file for file in files if not files[file]]:
+                    note = f"Files left out (not a picture): {len(others):,}, such as {others[0]}"
+                    print(note, file=sys.stderr)
+                yield from (photos := [file for file in files if files[file]])
                 if not photos:
                     yield VislibError(f"{path}: there are no photos in this folder")
             else:
                 yield path
         except OSError as error:
             yield VislibError(f"{error.filename}: {error.strerror}")
+
+
+def answer_pixels(run: Run, pixels: Tensor) -> tuple[Tensor, list[bool | None]]:
+    """The probabilities for a batch of uint8 pictures, and whether each is unfamiliar."""
+    if run.memory is None:
+        return classify_pixels(run, pixels), [None] * len(pixels)
+    device = next(run.model.parameters()).device
+    inputs = [run.preprocessing(pixels)]
+    logits, embeddings = embed(run.model, inputs, device=device, precision=torch.float32)
+    chances = classify_pixels(run, pixels) if run.mirror or run.shifts else logits.softmax(dim=1)
+    return chances, (run.memory.likeness(embeddings) < run.memory.limit).tolist()
 
 
 def classify_pixels(run: Run, pixels: Tensor, batch_size: int = 16) -> Tensor:

@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass
+from typing import BinaryIO
 
 import numpy as np
 import torch
@@ -14,13 +15,14 @@ from vislib.images import load_image
 
 @dataclass(frozen=True)
 class Preprocessing:
-    """Crop to a square of `size` pixels, scale to 0..1, then normalise each channel."""
+    """Bring a picture to a square of `size` pixels, scale to 0..1, then normalise each channel."""
 
     size: int
     mean: tuple[float, ...]
     std: tuple[float, ...]
     crop: float = 1.0  # how much of the picture's shorter side the square takes
     interpolation: str = "bicubic"  # one of Pillow's ways of resizing
+    whole: bool = False  # squash all of the picture into the square, and cut nothing off
 
     def __post_init__(self) -> None:
         pairs = list(zip(self.mean, self.std, strict=True))
@@ -30,8 +32,8 @@ class Preprocessing:
             raise ValueError(f"{self} needs a size, finite means and positive deviations")
 
     @classmethod
-    def measure(cls, images: Tensor) -> "Preprocessing":
-        """Take the statistics from uint8 training images."""
+    def measure(cls, images: Tensor, whole: bool = False) -> "Preprocessing":
+        """Take the statistics from uint8 training images. `load_folder`'s are `whole`."""
         # Counting how often each of the 256 values occurs is exact, and needs no copy as floats.
         counts = torch.stack(
             [plane.flatten().bincount(minlength=256) for plane in images.unbind(1)]
@@ -41,17 +43,20 @@ class Preprocessing:
         mean = shares @ values
         std = (shares * (values - mean[:, None]) ** 2).sum(dim=1).sqrt()
         std[std == 0] = 1  # a constant channel has no spread to divide by
-        return cls(images.shape[-1], tuple(mean.tolist()), tuple(std.tolist()))
+        return cls(images.shape[-1], tuple(mean.tolist()), tuple(std.tolist()), whole=whole)
 
     @classmethod
-    def unscaled(cls, size: int) -> "Preprocessing":
+    def unscaled(cls, size: int, whole: bool = False) -> "Preprocessing":
         """Colour from 0 to 1, as a `DataLoader` gives it, with no normalising."""
-        return cls(size, (0, 0, 0), (1, 1, 1))
+        return cls(size, (0, 0, 0), (1, 1, 1), whole=whole)
 
     def pixels(self, picture: Image.Image) -> Tensor:
-        """The central square of a picture, at the model's size, as uint8 (channels, size, size)."""
+        """A picture or its central square, at the model's size, as uint8 (channels, size, size)."""
+        picture = load_image(picture)  # upright and in 8 bits, as its file would be
         method, size = Image.Resampling[self.interpolation.upper()], self.size
-        if self.crop == 1:
+        if self.whole:
+            square = picture.resize((size, size), method)
+        elif self.crop == 1:
             square = ImageOps.fit(picture, (size, size), method)
         else:  # as the pretrained networks' makers do: resize it all, then cut out the middle
             shorter = int(size / self.crop)
@@ -62,7 +67,7 @@ class Preprocessing:
         values = np.array(square.convert("L" if len(self.mean) == 1 else "RGB"))
         return torch.from_numpy(np.atleast_3d(values)).permute(2, 0, 1)
 
-    def open(self, path: PathLike) -> Image.Image:
+    def open(self, path: PathLike | BinaryIO) -> Image.Image:
         """Load a file, without decoding much more detail than `pixels` will keep."""
         return load_image(path, at_least=max(int(self.size / self.crop), 224))
 

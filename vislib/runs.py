@@ -18,14 +18,16 @@ from torch import nn
 
 from vislib.errors import VislibError
 from vislib.evaluation import infer
+from vislib.familiarity import Memory
 from vislib.files import PathLike, from_home, write_together
 from vislib.models import ARCHITECTURES
 from vislib.models.views import MirrorAverage, ShiftAverage
 from vislib.preprocessing import Preprocessing
 
-FORMAT_VERSION = 2  # version 1 lacks `crop` and `interpolation`, whose defaults are right for it
+FORMAT_VERSION = 2  # what version 1 lacks has defaults that are right for it
 FILES = ("model.safetensors", "metrics.json", "run.json")  # the last marks a run as finished
 REPORTS = ("report.html", "photos.json")  # which a run from a folder adds
+MEMORY = "vislib/memory"  # its name among the weights
 PRETRAINED_CIFAR10 = Path(__file__).parent / "pretrained" / "cifar10-90"
 
 
@@ -41,6 +43,7 @@ class Run:
     mirror: bool = False  # whether predictions average a picture with its mirror image
     metrics: dict[str, Any] = field(default_factory=dict)
     shifts: bool = False  # whether they average it with two shifted copies; with mirror, six views
+    memory: Memory | None = None  # of its training photos, by which it notices unfamiliar ones
 
     def predictor(self) -> nn.Module:
         """The model as it answers, averaging whatever views the run uses."""
@@ -64,10 +67,11 @@ def save_run(run: Run, folder: PathLike, *, overwrite: bool = False) -> None:
         raise VislibError(f"{folder} already holds {what}. Choose another, or pass overwrite=True.")
     run = replace(run, model=getattr(run.model, "_orig_mod", run.model))  # if it was compiled
     architecture, arguments = _how_to_build(run)
+    remembered = {MEMORY: run.memory.embeddings} if run.memory else {}
     weights = safetensors.torch.save(
         {
             name: values.cpu().clone(memory_format=torch.contiguous_format)
-            for name, values in run.model.state_dict().items()
+            for name, values in (run.model.state_dict() | remembered).items()
         }
     )
     description = {
@@ -78,6 +82,7 @@ def save_run(run: Run, folder: PathLike, *, overwrite: bool = False) -> None:
         "preprocessing": asdict(run.preprocessing),
         "mirror": run.mirror,
         "shifts": run.shifts,
+        "familiar_limit": run.memory.limit if run.memory else None,
         "weights_sha256": hashlib.sha256(weights).hexdigest(),
     }
     contents = [weights, to_json(run.metrics), to_json(description)]
@@ -149,7 +154,10 @@ def load_run(folder: PathLike, model: nn.Module | None = None) -> Run:
         weights = path.read_bytes()
         if hashlib.sha256(weights).hexdigest() != checksum:
             raise VislibError(f"{path} is damaged, or belongs to another run")
-        model.load_state_dict(safetensors.torch.load(weights))
+        tensors = safetensors.torch.load(weights)
+        if (limit := description.get("familiar_limit")) is not None:
+            run.memory = Memory(tensors.pop(MEMORY), float(limit))
+        model.load_state_dict(tensors)
     except VislibError:
         raise
     except OSError as error:

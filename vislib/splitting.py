@@ -1,6 +1,7 @@
 """Divide a small data set fairly, and say how far a score on so few pictures can be trusted."""
 
 from collections.abc import Sequence
+from statistics import NormalDist
 
 import torch
 from torch import Tensor
@@ -36,9 +37,10 @@ def deal(labels: Tensor, groups: Tensor, shares: Sequence[float], seed: int = 0)
     return parts
 
 
-def accuracy_interval(accuracy: float, pictures: int) -> tuple[float, float]:
+def accuracy_interval(accuracy: float, pictures: float) -> tuple[float, float]:
     """The range that holds the true accuracy 95 times in 100 (Wilson's interval)."""
-    from scipy.stats import binomtest  # slow to import
-
-    low, high = binomtest(round(accuracy * pictures), pictures).proportion_ci(method="wilson")
-    return float(low), float(high)
+    # SciPy's takes a whole count of right answers, which a score over groups of copies lacks.
+    doubt = NormalDist().inv_cdf(0.975) ** 2 / pictures
+    middle = (accuracy + doubt / 2) / (1 + doubt)
+    reach = (doubt * accuracy * (1 - accuracy) + doubt**2 / 4) ** 0.5 / (1 + doubt)
+    return max(0, min(accuracy, middle - reach)), min(1, max(accuracy, middle + reach))

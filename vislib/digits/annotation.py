@@ -7,14 +7,14 @@ from PIL import Image, ImageDraw, ImageFont
 
 from vislib.digits.reader import Reading
 from vislib.errors import VislibError
-from vislib.files import write_whole
+from vislib.files import from_home, refuse_existing, write_whole
 from vislib.images import load_image
 
 SURE, DOUBTFUL = "#0072B2", "#D55E00"
 
 
 def annotate(picture: Image.Image, reading: Reading) -> Image.Image:
-    """Box each digit and label it with its confidence. Doubtful ones also get a question mark."""
+    """Box each digit and label it with its confidence. Doubtful ones are orange, with a "!"."""
     digits = reading.digits
     heights = sorted(digit.box[3] - digit.box[1] for digit in digits) or [60]
     zoom = max(1, min(round(60 / heights[len(heights) // 2]), 4000 // max(picture.size)))
@@ -24,7 +24,7 @@ def annotate(picture: Image.Image, reading: Reading) -> Image.Image:
     for digit in digits:
         left, top, right, bottom = (zoom * side for side in digit.box)
         sure = digit.confidence >= 0.8
-        colour, mark = (SURE, ":") if sure else (DOUBTFUL, "?")
+        colour, mark = (SURE, ":") if sure else (DOUBTFUL, "!")
         pen.rectangle((left, top, right, bottom), outline=colour, width=max(1, size // 10))
         text = f"{digit.label}{mark} {digit.confidence:.0%}"
         corner = (left, max(0, top - 1.2 * size))
@@ -34,8 +34,7 @@ def annotate(picture: Image.Image, reading: Reading) -> Image.Image:
 
 
 def save_annotated(photo: Path, reading: Reading, out: Path) -> None:
-    if out.exists() and out.samefile(photo):
-        raise VislibError(f"{out} is the photo itself. Choose another name for the drawing.")
+    refuse_existing(out := from_home(out))
     kind = {".png": "PNG", ".jpg": "JPEG", ".jpeg": "JPEG"}.get(out.suffix.lower())
     if kind is None:
         raise VislibError(f"{out}: the drawing's name must end in .png or .jpg")

@@ -1,5 +1,6 @@
 """Connected patches of ink, and which of them belong to the writing."""
 
+from collections.abc import Container
 from dataclasses import dataclass
 
 import cv2
@@ -38,6 +39,13 @@ class Blob:
         return self.left + self.width / 2, self.top + self.height / 2
 
 
+def quarter_turned(blob: Blob, turns: int) -> Blob:
+    """The blob when the page is given so many quarter turns to the left, about its corner."""
+    for _ in range(turns % 4):
+        blob = Blob(blob.top, -blob.right, np.ascontiguousarray(np.rot90(blob.ink)))
+    return blob
+
+
 def cropped(ink: np.ndarray, left: int = 0, top: int = 0) -> Blob:
     x, y, width, height = cv2.boundingRect(ink)
     return Blob(left + x, top + y, ink[y : y + height, x : x + width])
@@ -55,7 +63,7 @@ def join(blobs: list[Blob]) -> Blob:
 
 def find_blobs(ink: np.ndarray, strokes: np.ndarray) -> list[Blob]:
     _, labels, boxes, _ = cv2.connectedComponentsWithStats(strokes)
-    large = np.flatnonzero(boxes[1:, 2:4].max(axis=1, initial=0) >= 4) + 1
+    large = np.flatnonzero(boxes[1:, 2:4].max(axis=1, initial=0) >= 3) + 1
     if len(large) > MOST_BLOBS:
         raise VislibError(f"the picture has over {MOST_BLOBS:,} marks, which is the limit")
     blobs = []
@@ -76,8 +84,8 @@ def typical_height(blobs: list[Blob], trust: np.ndarray | float = 1.0) -> float:
 
 
 def could_be_digit(blob: Blob, height: float) -> bool:
-    """Is it neither a speck nor far too tall? Stray lines look like 1s, so they get less leeway."""
-    return 0.4 < blob.height / height < (3 if blob.width > blob.height / 5 else 1.8)
+    """Is it neither short nor far too tall? Stray lines look like 1s, so they get less leeway."""
+    return 0.6 < blob.height / height < (2.4 if blob.width > blob.height / 6 else 1.8)
 
 
 def is_sliver(blob: Blob, picture_width: int) -> bool:
@@ -121,8 +129,21 @@ def gap(first: Blob, second: Blob) -> float:
     return float(distances[y : y + second.height, x : x + second.width][second.ink > 0].min())
 
 
-def gather_pieces(blobs: list[Blob], height: float) -> list[Blob]:
-    """Give each short piece, such as the bar of a 5, to the nearest blob that it could complete."""
+def could_complete(piece: Blob, blob: Blob, height: float) -> float:
+    """The gap that may lie between them. Beside a digit, a piece is more likely to be a sign."""
+    overlap = min(piece.right, blob.right) - max(piece.left, blob.left)
+    high = piece.centre[1] < blob.top + 0.25 * blob.height and piece.width > piece.height
+    low = piece.centre[1] > blob.bottom - 0.15 * blob.height and piece.width < 1.3 * piece.height
+    if high or (overlap > 0.4 * piece.width and not low):
+        return min(0.3 * height, max(piece.ink.shape))  # a speck must almost touch
+    return 0 if low else 0.04 * height + 1.5
+
+
+def gather_pieces(blobs: list[Blob], height: float, whole: Container[Blob] = ()) -> list[Blob]:
+    """Give each short piece, such as the bar of a 5, to the nearest blob that it could complete.
+
+    Two blobs that are known to be `whole` stay apart.
+    """
     blobs = sorted(blobs, key=lambda blob: blob.height)
     boxes = np.array([(blob.left, blob.top, blob.right, blob.bottom) for blob in blobs], float)
     kept = []
@@ -134,13 +155,16 @@ def gather_pieces(blobs: list[Blob], height: float) -> list[Blob]:
             extent = np.maximum(others[:, 2:], box[2:]) - np.minimum(others[:, :2], box[:2])
             beside = -0.25 * height if piece.height < 0.45 * height else 0.3 * piece.width
             close = ((overlap > (beside, -0.3 * height)) & (extent < 1.5 * height)).all(axis=1)
-            gaps = {other: gap(piece, blobs[other]) for other in np.flatnonzero(close) + index + 1}
-            # A speck must almost touch. A stroke may lie further off.
-            reach = min(0.3 * height, max(piece.ink.shape))
-            if gaps and min(gaps.values()) < reach:
+            gaps = {}
+            for other in np.flatnonzero(close) + index + 1:
+                if piece not in whole or blobs[other] not in whole:
+                    distance = gap(piece, blobs[other])
+                    if distance < could_complete(piece, blobs[other], height):
+                        gaps[other] = distance
+            if gaps:
                 nearest = min(gaps, key=lambda other: gaps[other])
-                whole = blobs[nearest] = join([piece, blobs[nearest]])
-                boxes[nearest] = whole.left, whole.top, whole.right, whole.bottom
+                both = blobs[nearest] = join([piece, blobs[nearest]])
+                boxes[nearest] = both.left, both.top, both.right, both.bottom
                 continue
         kept.append(piece)
     return kept

@@ -6,13 +6,16 @@ import numpy as np
 PEN = 0.1  # MNIST's strokes are at least about a tenth as wide as its digits are tall
 
 
-def thicken(ink: np.ndarray) -> np.ndarray:
-    """Widen a fine pen's strokes, which would otherwise fade to nothing when shrunk."""
+def pen_width(ink: np.ndarray) -> float:
     solid = (ink > ink.max() // 3).view(np.uint8)
     outlines, _ = cv2.findContours(solid, cv2.RETR_LIST, cv2.CHAIN_APPROX_SIMPLE)
     # A stroke's area is its width times its length, and its outline is twice its length.
-    width = 2 * np.count_nonzero(solid) / (1 + sum(cv2.arcLength(line, True) for line in outlines))
-    radius = round((PEN * max(ink.shape) - width) / 2)
+    return 2 * np.count_nonzero(solid) / (1 + sum(cv2.arcLength(line, True) for line in outlines))
+
+
+def thicken(ink: np.ndarray) -> np.ndarray:
+    """Widen a fine pen's strokes, which would otherwise fade to nothing when shrunk."""
+    radius = round((PEN * max(ink.shape) - pen_width(ink)) / 2)
     if radius < 1:
         return ink
     disc = cv2.getStructuringElement(cv2.MORPH_ELLIPSE, (2 * radius + 1,) * 2)

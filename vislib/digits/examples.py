@@ -1,6 +1,7 @@
 """What the reader's network learns from: MNIST and drawn digits, varied as real pens vary them.
 
-An eleventh class holds what is not one digit: two that touch, a part of one, a line or a blot.
+Further classes hold signs, letters, and what is not one mark: two digits that touch, a part of
+one, or a blot. The last three hold any of these lying on a side or upside down.
 """
 
 import cv2
@@ -10,16 +11,25 @@ import torch
 from vislib.datasets import ImageSet, Splits, load_mnist
 from vislib.digits.blobs import Blob, cropped, join
 from vislib.digits.centring import centre_digit, fit_inside
+from vislib.digits.glyphs import LETTERS, PRINTED, SIGNS, draw_mark, print_mark
+from vislib.digits.network import MARKS, TURNED_SHARE, TURNS
 from vislib.pen import draw_digit, draw_strokes
 
-CLASSES = [*"0123456789", "other"]
-OTHER = 10
+CLASSES = [*MARKS, "other", *TURNS]
 SCRAPS = [
-    "04 94", "00 93", "03 90", "00 09|09 99", "90 99|09 99", "00 90|00 09", "20 06|06 96",
-    "10 03 25 94", "04 94|40 49", "00 99|90 09", "02 92|07 97", "03 93|07 97|30 39|70 79",
-    "00 90|00 09|09 99", "00 90|90 99|09 99|00 09",
-    "05 23 45 63 95", "00 09|04 94", "00 90|40 49", "09 99|40 49|00 90|04 94",
+    "90 99|09 99", "00 90|00 09", "02 92|07 97|30 39|70 79", "00 90|00 09|09 99",
+    "00 90|90 99|09 99|00 09", "05 23 45 63 95", "00 09|04 94", "09 99|40 49",
+    "09 99|40 49|00 90|04 94",
 ]  # fmt: skip
+# Ways of writing a digit that must not be taken for letters: open loops and curled tails.
+HASTY = {
+    "0": ["40 12 05 28 59 88 95 72", "60 21 05 28 69 96 82 50 22 34"],
+    "1": ["04 32 60|60 59", "06 60|60 69"],
+    "2": ["12 30 60 72 46 09|09 38 69 98", "23 21 50 82 57 19 07 36 69 98"],
+    "4": ["30 06|06 86|53 59", "10 15|15 85|70 79", "50 14 06 46 95|63 59"],
+    "6": ["60 22 06 29 68 76 55 36", "70 32 16 39 77 66 47 48"],
+    "9": ["71 40 12 24 63 81|81 86 69 29 17", "71 40 21 33 72|71 76 58 39 18"],
+}
 
 
 def rewritten(digit: np.ndarray, random: np.random.Generator, height: int = 56) -> np.ndarray:
@@ -74,6 +84,8 @@ def not_a_digit(first: np.ndarray, second: np.ndarray, random: np.random.Generat
         return join([Blob(0, 0, first), Blob(first.shape[1], 0, piece)]).ink
     if kind < 0.76 and first.shape[1] > 44:  # the left or right half of a wide digit
         return np.array_split(first, 2, axis=1)[random.integers(2)]
+    if kind < 0.76:
+        return texture(random)
     if kind < 0.84:  # a blot
         noise = random.random(random.integers(3, 9, 2).tolist())
         blot = cv2.resize(noise, (50, 50), interpolation=cv2.INTER_CUBIC)
@@ -81,24 +93,68 @@ def not_a_digit(first: np.ndarray, second: np.ndarray, random: np.random.Generat
     return draw_strokes(random.choice(SCRAPS), random, 56, random.uniform(0.03, 0.15))
 
 
+def texture(random: np.random.Generator) -> np.ndarray:
+    """A ragged patch, such as leaves, clouds and gravel leave in an ink map."""
+    noise = sum(
+        cv2.resize(random.normal(0, cells**-0.5, (cells, cells)), (64, 64)) for cells in (4, 9, 24)
+    )
+    mask = np.greater(noise, np.median(noise)).astype(np.uint8)
+    _, patches, boxes, _ = cv2.connectedComponentsWithStats(mask)
+    shades = (90 + 300 * (noise - np.median(noise))).clip(0, 255).astype(np.uint8)
+    return cropped(shades * (patches == 1 + boxes[1:, 4].argmax())).ink
+
+
+def letter(random: np.random.Generator, pen: float) -> np.ndarray:
+    """One letter, or a few that are joined up."""
+    if (kind := random.random()) < 0.2:
+        return print_mark(random.choice([*PRINTED]), random)
+    ink = draw_mark(random.choice([*LETTERS, "$"]), random, 56, pen)
+    for _ in range(random.integers(1, 4) if kind > 0.85 else 0):
+        mark = random.choice([*"aadeehkmnnrtuuwy"])
+        new = draw_mark(mark, random, 56 if mark in "dhkty" else 34, pen)
+        place = ink.shape[1] - 3, len(ink) - len(new) + (20 if mark == "y" else 0)
+        ink = join([Blob(0, 0, ink), Blob(*place, new)]).ink
+    return ink
+
+
 def make_examples(mnist: ImageSet, seed: int) -> ImageSet:
-    """MNIST's digits, half as many drawn ones, a third as many others, and some cut loose."""
-    random = np.random.default_rng(seed)
+    """MNIST's digits, and numbers of each other kind in proportion to them."""
+    random, count = np.random.default_rng(seed), len(mnist)
     inks = [rewritten(digit, random) for digit in mnist.images[:, 0].numpy()]
-    labels = mnist.labels.tolist()
-    for label in random.choice([*range(10), 1, 7], len(mnist) // 2).tolist():
-        inks.append(cropped(draw_digit(label, random, pen=random.uniform(0.02, 0.17))).ink)
-        labels.append(label)
-    for first, second in random.integers(len(inks), size=(len(mnist) // 3, 2)):
+    names = [str(label) for label in mnist.labels.tolist()]
+
+    def pen() -> float:
+        return random.uniform(0.02, 0.17)
+
+    for name in random.choice([*"012345678917"], count // 2).tolist():
+        if (kind := random.random()) < 0.08:
+            inks.append(print_mark(name, random))
+        elif kind < 0.3 and name in HASTY:
+            inks.append(cropped(draw_strokes(random.choice(HASTY[name]), random, 56, pen())).ink)
+        else:
+            inks.append(cropped(draw_digit(int(name), random, pen=pen())).ink)
+        names.append(name)
+    for first, second in random.integers(len(inks), size=(count // 3, 2)):
         inks.append(not_a_digit(inks[first], inks[second], random))
-        labels.append(OTHER)
-    for index, neighbour in random.integers(len(mnist) * 3 // 2, size=(len(mnist) // 6, 2)):
+        names.append("other")
+    for index, neighbour in random.integers(count * 3 // 2, size=(count // 6, 2)):
         if inks[index].shape[1] > 25:  # a narrow 1 with a crumb could be anything
             inks.append(cut_loose(inks[index], inks[neighbour], random))
-            labels.append(labels[index])
+            names.append(names[index])
+    for name in random.choice([*SIGNS], count // 5).tolist():
+        printed = random.random() < 0.08
+        inks.append(print_mark(name, random) if printed else draw_mark(name, random, 56, pen()))
+        names.append(name)
+    for _ in range(count // 3):
+        inks.append(letter(random, min(pen(), pen() + 0.03)))
+        names.append("?")
+    for three in random.integers(len(inks), size=(round(TURNED_SHARE * len(inks)), 3)):
+        inks += [np.rot90(inks[one], turns) for turns, one in enumerate(three, start=1)]
+        names += TURNS
     images = np.stack([centre_digit(distorted(ink, random)) for ink in inks])
-    name = mnist.name.replace("MNIST", "MNIST and drawn digits")
-    return ImageSet(torch.from_numpy(images)[:, None], torch.tensor(labels), CLASSES, name=name)
+    labels = torch.tensor([CLASSES.index(name) for name in names])
+    name = mnist.name.replace("MNIST", "MNIST and drawn marks")
+    return ImageSet(torch.from_numpy(images)[:, None], labels, CLASSES, name=name)
 
 
 def load_examples() -> Splits:

@@ -11,7 +11,12 @@ import numpy as np
 
 from vislib.digits.blobs import Blob, cropped, gap, join
 
-Judge = Callable[[list[Blob]], np.ndarray]  # each blob's probability of being each digit
+Judge = Callable[[list[Blob]], np.ndarray]  # each blob's probability of being each mark
+
+
+def credit(belief: np.ndarray) -> float:
+    """How convincing a blob is. Letters have so many shapes that being like one counts for less."""
+    return max(belief[:-1].max(), 0.6 * belief[-1])
 
 
 def join_strokes(
@@ -22,7 +27,7 @@ def join_strokes(
     def suspicious(first: Blob, second: Blob) -> bool:
         overlapping = second.left < first.right
         uneven = min(first.height, second.height) < 0.8 * max(first.height, second.height)
-        doubtful = min(beliefs[first].sum(), beliefs[second].sum()) < 0.9
+        doubtful = min(beliefs[first][:10].sum(), beliefs[second][:10].sum()) < 0.9
         narrow = max(first.right, second.right) - min(first.left, second.left) < 1.25 * height
         return narrow and (overlapping or uneven or doubtful) and gap(first, second) < 0.3 * height
 
@@ -36,8 +41,8 @@ def join_strokes(
         mended.append(line[:1])
         for blob in line[1:]:
             last = mended[-1][-1]
-            apart = beliefs[last].max() * beliefs[blob].max()
-            if last in pairs and beliefs[pairs[last]].max() > apart:
+            apart = credit(beliefs[last]) * credit(beliefs[blob])
+            if last in pairs and credit(beliefs[pairs[last]]) > apart:
                 mended[-1][-1] = pairs[last]
             else:
                 mended[-1].append(blob)
@@ -64,15 +69,18 @@ def split_touching(
     proposals = {
         (blob, lean): list(slices(blob, lean, max(1, round(blob.height / 10))))
         for blob in itertools.chain(*lines)
-        if beliefs[blob].sum() < 0.7 and 0.6 * height < blob.width < 8 * blob.height
+        if beliefs[blob][:-1].sum() < 0.7 and 0.6 * height < blob.width < 8 * blob.height
         for lean in (0, 0.3)
     }
     parts = [part for proposal in proposals.values() for _, _, part in proposal]
     beliefs.update(zip(parts, judge(parts), strict=True))
 
+    def unbroken(blob: Blob) -> float:  # a long run of digits looks much like a word
+        return credit(beliefs[blob]) * 0.4 ** max(0, blob.width / blob.height - 1)
+
     # The parts must beat the whole, and also a floor that keeps scribbles from becoming digits.
     best = {
-        blob: (max(beliefs[blob].max(), 0.15 ** max(1.2, blob.width / blob.height)), [blob])
+        blob: (max(unbroken(blob), 0.15 ** max(1.2, blob.width / blob.height)), [blob])
         for blob, _ in proposals
     }
     for (blob, _), proposal in proposals.items():
@@ -80,7 +88,7 @@ def split_touching(
         reach: dict[int, tuple[float, list[Blob]]] = {0: (1.0, []), -1: best[blob]}
         for start, end, part in proposal:
             if start in reach:
-                score = 0.8 * reach[start][0] * beliefs[part].max()  # each cut has a price
+                score = 0.8 * reach[start][0] * beliefs[part][:10].max()  # each cut has a price
                 if end not in reach or score > reach[end][0]:
                     reach[end] = score, [*reach[start][1], part]
         best[blob] = reach[-1]

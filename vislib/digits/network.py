@@ -13,6 +13,9 @@ from vislib.prediction import classify_pixels
 from vislib.runs import Run, load_run
 
 WEIGHTS = Path(__file__).parent.parent / "pretrained" / "digit-reader"
+MARKS = "0123456789+×()=-?"  # the last stands for any letter, or other sign
+TURNS = ["turned left", "upside down", "turned right"]
+TURNED_SHARE = 0.12  # the examples of each turn, for each upright one
 
 
 @cache
@@ -20,9 +23,31 @@ def shipped_run() -> Run:
     return load_run(WEIGHTS)
 
 
-def classify(blobs: list[Blob], run: Run, slope: float = 0) -> np.ndarray:
-    """Each blob's probability of being each digit. What is left of 1 means "not one digit"."""
-    if not blobs:
-        return np.zeros((0, 10))
+def _ask(blobs: list[Blob], run: Run, names: list[str], slope: float = 0) -> np.ndarray:
+    """The probability of each name, which is 0 for one that the network was not taught."""
     pixels = torch.from_numpy(np.stack([centre_digit(turned(blob.ink, slope)) for blob in blobs]))
-    return classify_pixels(run, pixels.unsqueeze(1), batch_size=256)[:, :10].numpy()
+    answers = classify_pixels(run, pixels.unsqueeze(1), batch_size=256).numpy()
+    return answers @ np.equal.outer(run.classes, names)
+
+
+def classify(blobs: list[Blob], run: Run, slope: float = 0) -> np.ndarray:
+    """Each upright blob's probability of being each of `MARKS`. The rest of 1 is "not one mark"."""
+    if not blobs:
+        return np.zeros((0, len(MARKS)))
+    answers = _ask(blobs, run, [*MARKS, "other"], slope)
+    # We know the blob to be upright, so the turns are ruled out, unless nothing else is left.
+    return answers[:, :-1] / np.maximum(answers.sum(axis=1, keepdims=True), 0.01)
+
+
+def count_turns(blobs: list[Blob], run: Run) -> int:
+    """How many quarter turns to the left the writing has been given. The larger blobs vote."""
+    voters = sorted(blobs, key=lambda blob: -int(blob.ink.sum()))[:200]
+    if not (voters := voters[:: len(voters) // 40 + 1]):
+        return 0
+    answers = _ask(voters, run, TURNS)
+    odds = np.column_stack([1 - answers.sum(axis=1), answers / TURNED_SHARE])
+    votes = np.log(odds / odds.sum(axis=1, keepdims=True) + 0.02)  # no blob has a veto
+    sizes = np.array([max(blob.ink.shape) for blob in voters])
+    totals = np.minimum(sizes / np.percentile(sizes, 75), 1) ** 2 @ votes
+    totals[0] += 2.5 if len(voters) < 4 else 1.5  # most photos are upright, and 69 reads either way
+    return int(totals.argmax())

@@ -9,9 +9,15 @@ from PIL import Image
 
 from vislib.digits.blobs import cropped
 from vislib.digits.centring import fit_inside
-from vislib.pen import draw_digit
+from vislib.digits.glyphs import draw_mark
+from vislib.pen import draw_digit, draw_strokes
 
 Hand = Callable[[int, np.random.Generator, int], np.ndarray]  # (digit, random, height) to its ink
+# A mark's size, and how far below the middle of the line it lies, in digit heights.
+PLACES = {
+    ".": (0.12, 0.42), ",": (0.33, 0.52), "-": (0.5, 0), "+": (0.6, 0), "×": (0.5, 0),
+    "=": (0.55, 0), "/": (1.25, 0), "(": (1.25, 0), ")": (1.25, 0),
+} | dict.fromkeys("aemnruwxz", (0.65, 0.17))  # fmt: skip
 
 
 @dataclass(frozen=True)
@@ -24,7 +30,7 @@ class Page:
     margin: float = 1.0
     paper: tuple[int, int, int] = (235, 232, 222)
     ink: tuple[int, int, int] = (30, 40, 110)
-    rules: str = ""  # "ruled", "squared" or "frame"
+    rules: str = ""  # "ruled", "squared", "frame", or "comb" for a cell to each mark
     rule_colour: tuple[int, int, int] = (130, 160, 205)
     slope: float = 0  # degrees
     desk: float = 0  # how much dark desk shows around the sheet
@@ -32,6 +38,21 @@ class Page:
     vignette: float = 0  # the share that the corners lose
     blur: float = 0.01
     noise: float = 3  # of 255
+
+
+def draw(
+    mark: str, size: int, page: Page, random: np.random.Generator, hand: Hand | None
+) -> np.ndarray:
+    if mark.isdigit():
+        return (
+            hand(int(mark), random, size) if hand else draw_digit(int(mark), random, size, page.pen)
+        )
+    if mark == ".":
+        return cv2.circle(np.zeros((21, 21), np.uint8), (10, 10), 10, (255,), -1, cv2.LINE_AA)
+    pen = page.pen * page.height / size
+    if mark in ",/":
+        return draw_strokes("60 55 29" if mark == "," else "90 09", random, size, pen, 0.55)
+    return draw_mark(mark, random, size, pen)
 
 
 def write(text: str, page: Page, random: np.random.Generator, hand: Hand | None) -> np.ndarray:
@@ -42,11 +63,16 @@ def write(text: str, page: Page, random: np.random.Generator, hand: Hand | None)
     )
     for row, line in enumerate(lines):
         left = height // 2
-        for digit in map(int, line):
-            size = round(height * random.uniform(0.9, 1.1))
-            ink = hand(digit, random, size) if hand else draw_digit(digit, random, size, page.pen)
-            ink = fit_inside(cropped(ink).ink, size)
-            top = round(height * (2 * row + 1.5 + random.uniform(-0.08, 0.08)) - len(ink) / 2)
+        for mark in line:
+            if mark == " ":
+                left += height
+                continue
+            share, drop = PLACES.get(mark, (1, 0))
+            size = round(share * height * random.uniform(0.9, 1.1))
+            ink = fit_inside(cropped(draw(mark, size, page, random, hand)).ink, size)
+            top = round(
+                height * (2 * row + 1.5 + drop + random.uniform(-0.08, 0.08)) - len(ink) / 2
+            )
             place = sheet[top : top + len(ink), left : left + ink.shape[1]]
             np.maximum(place, ink, out=place)
             left += max(1, ink.shape[1] + round(page.spacing * height * random.uniform(0.7, 1.3)))
@@ -65,6 +91,23 @@ def rule(shape: tuple[int, ...], page: Page) -> np.ndarray:
         inset = round(0.6 * page.margin * page.height)
         cv2.rectangle(lines, (inset, inset), (shape[1] - inset, shape[0] - inset), (1,), thickness)
     return lines
+
+
+def fill_comb(
+    text: str, page: Page, random: np.random.Generator, hand: Hand | None
+) -> tuple[np.ndarray, np.ndarray]:
+    """The ink of one line, and the comb of a form under it."""
+    height, thickness = page.height, max(1, page.height // 30)
+    pitch, tick = round(height * random.uniform(1.1, 1.4)), round(height * random.uniform(0.4, 1.3))
+    ink, comb = np.zeros((2, 3 * height, pitch * (len(text) + 2)), np.uint8)
+    comb[2 * height : 2 * height + thickness, pitch:-pitch] = 1
+    for cell, mark in enumerate(text + " ", start=1):
+        comb[2 * height - tick : 2 * height + thickness, cell * pitch :][:, :thickness] = 1
+        if mark != " ":
+            one = fit_inside(cropped(draw(mark, height, page, random, hand)).ink, height)
+            top, left = round(1.88 * height) - len(one), cell * pitch + (pitch - one.shape[1]) // 2
+            ink[top : top + len(one), left : left + one.shape[1]] = one
+    return ink, comb
 
 
 def photograph(sheet: Image.Image, page: Page, random: np.random.Generator) -> Image.Image:
@@ -90,10 +133,13 @@ def photograph(sheet: Image.Image, page: Page, random: np.random.Generator) -> I
 def compose_page(
     text: str, page: Page | None = None, seed: int = 0, hand: Hand | None = None
 ) -> Image.Image:
-    """A picture of `text`, which is digits and newlines, written by `hand` or by our own pen."""
+    """A picture of `text`, whose digits are written by `hand` or by our own pen."""
     page, random = page or Page(), np.random.default_rng(seed)
-    ink = write(text, page, random, hand)
+    if page.rules == "comb":
+        ink, rules = fill_comb(text, page, random, hand)
+    else:
+        rules = rule((ink := write(text, page, random, hand)).shape, page)
     sheet = Image.new("RGB", ink.shape[::-1], page.paper)
-    sheet.paste(page.rule_colour, mask=Image.fromarray(rule(ink.shape, page) > 0))
+    sheet.paste(page.rule_colour, mask=Image.fromarray(rules > 0))
     sheet.paste(page.ink, mask=Image.fromarray(ink))
     return photograph(sheet, page, random)

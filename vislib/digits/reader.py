@@ -1,20 +1,14 @@
 """The digit reader's steps, in order."""
 
 from dataclasses import dataclass
-from functools import partial
 
 import numpy as np
 from PIL import Image
 
-from vislib.digits.blobs import (
-    SMALLEST_DIGIT,
-    Blob,
-    could_be_digit,
-    drop_frames,
-    find_blobs,
-    gather_pieces,
-    typical_height,
-)
+from vislib.digits.blobs import SMALLEST_DIGIT, Blob, find_blobs, quarter_turned
+from vislib.digits.clutter import without_clutter
+from vislib.digits.combs import find_ticks
+from vislib.digits.context import find_spaces, find_words
 from vislib.digits.ink import (
     LARGEST,
     dark_on_light,
@@ -23,11 +17,11 @@ from vislib.digits.ink import (
     remove_grain,
     to_grey,
 )
-from vislib.digits.layout import find_slope, order_lines
-from vislib.digits.mending import join_strokes, split_touching
-from vislib.digits.network import classify, shipped_run
-from vislib.digits.rules import without_rules
+from vislib.digits.lines import read_lines
+from vislib.digits.network import count_turns, shipped_run
+from vislib.digits.rules import erase, find_all_rules, without_rules
 from vislib.digits.sheet import crop_to_sheet
+from vislib.digits.signs import Mark
 from vislib.files import PathLike
 from vislib.images import load_image
 from vislib.runs import Run
@@ -35,11 +29,12 @@ from vislib.runs import Run
 
 @dataclass(frozen=True)
 class Digit:
-    """One digit that was found, with its box as (left, top, right, bottom)."""
+    """One digit or other mark that was found, with its box as (left, top, right, bottom)."""
 
     label: str
     confidence: float
-    box: tuple[int, ...]  # left, top, right, bottom, in the pixels of the upright photo
+    box: tuple[int, ...]  # left, top, right, bottom, in the pixels of the photo as it is shown
+    after_space: bool = False
 
 
 @dataclass(frozen=True)
@@ -56,58 +51,43 @@ class Reading:
     @property
     def text(self) -> str:
         """Their labels, with a line of text for each line of writing."""
-        return "\n".join("".join(digit.label for digit in line) for line in self.lines)
+        return "\n".join(
+            "".join(" " * digit.after_space + digit.label for digit in line) for line in self.lines
+        )
 
 
 def read_digits(photo: PathLike | Image.Image, run: Run | None = None) -> Reading:
-    """Read a file, or an upright picture. `run` replaces the network that ships with vislib."""
-    if isinstance(photo, Image.Image):
-        picture, size = photo, photo.size
-    else:
-        picture = load_image(photo, at_least=LARGEST * 3 // 4)  # a phone's photo is 4 by 3
-        size = picture.info["full_size"]
-    whole = to_grey(picture)
+    """Read a file or a picture, whichever way up. `run` replaces the network that ships."""
+    picture = load_image(photo, at_least=LARGEST * 3 // 4)  # a phone's photo is 4 by 3
+    whole, run = to_grey(picture), run or shipped_run()
     sheet, corner = crop_to_sheet(whole)
     ink, grain = remove_grain(even_light(dark_on_light(sheet)))
-    attempts = [
-        read_blobs(find_blobs(writing, find_strokes(writing, grain)), run or shipped_run())
-        for writing in without_rules(ink, grain)
-    ]
-    lines, beliefs = max(attempts, key=lambda attempt: ink_explained(*attempt))
-    scale = np.divide(size, whole.shape[::-1])
+    rules = find_all_rules(ink, grain)
+    ink = erase(ink, [tick for rule in rules for tick in find_ticks(ink, grain, rule)])
+    attempts = [_read_page(writing, grain, run) for writing in without_rules(ink, grain, rules)]
+    lines, turns = max(attempts, key=lambda attempt: _ink_explained(attempt[0]))
+    spaces, scale = find_spaces(lines), np.divide(picture.info["full_size"], whole.shape[::-1])
 
-    def describe(blob: Blob) -> Digit:
+    def describe(mark: Mark) -> Digit:
+        blob = quarter_turned(mark.blob, turns)
         box = np.add([[blob.left, blob.top], [blob.right, blob.bottom]], corner) * scale
         sides = tuple(round(side) for side in box.flat)
-        return Digit(str(beliefs[blob].argmax()), float(beliefs[blob].max()), sides)
+        return Digit(mark.label, float(mark.confidence), sides, mark.blob in spaces)
 
-    return Reading([[describe(blob) for blob in line] for line in lines if line])
-
-
-def ink_explained(lines: list[list[Blob]], beliefs: dict[Blob, np.ndarray]) -> float:
-    return sum(beliefs[blob].max() * blob.ink.sum() for line in lines for blob in line)
+    return Reading([[*map(describe, find_words(line, spaces))] for line in lines])
 
 
-def read_blobs(blobs: list[Blob], run: Run) -> tuple[list[list[Blob]], dict[Blob, np.ndarray]]:
-    """Return lines of blobs that are one digit each, and what the network believes of them."""
-    tall = [blob for blob in blobs if blob.height >= SMALLEST_DIGIT]
-    beliefs = dict(zip(tall, classify(tall, run), strict=True))
-    blobs = drop_frames(blobs, [blob for blob in tall if beliefs[blob].sum() > 0.8])
-    tall = [blob for blob in blobs if blob in beliefs]
-    if not tall:
-        return [], {}
-    height = typical_height(tall, trust=np.array([0.05 + beliefs[blob].sum() for blob in tall]))
-    blobs = [blob for blob in gather_pieces(blobs, height) if could_be_digit(blob, height)]
-    new = [blob for blob in blobs if blob not in beliefs]
-    beliefs.update(zip(new, classify(new, run), strict=True))
+def _read_page(writing: np.ndarray, grain: float, run: Run) -> tuple[list[list[Mark]], int]:
+    """The lines, set upright, and the quarter turns that would put them back as they were."""
+    strokes = find_strokes(writing, grain)
+    blobs: list[Blob] = find_blobs(writing, strokes)
+    turns = count_turns([blob for blob in blobs if max(blob.ink.shape) >= SMALLEST_DIGIT], run)
+    lines = read_lines([quarter_turned(blob, -turns) for blob in blobs], run)
+    return without_clutter(lines, writing, strokes, turns), turns
 
-    # On a sloping line the digits may lean with it, or stand upright like steps. Try both.
-    slope, judge = find_slope(blobs, height), partial(classify, run=run)
-    if abs(slope) >= 8:
-        leaning = classify(blobs, run, slope)
-        if leaning.max(axis=1).sum() > sum(beliefs[blob].max() for blob in blobs):
-            beliefs, judge = dict(zip(blobs, leaning, strict=True)), partial(judge, slope=slope)
 
-    lines = order_lines(blobs, height, slope)
-    lines = join_strokes(split_touching(lines, beliefs, height, judge), beliefs, height, judge)
-    return [[blob for blob in line if beliefs[blob].sum() > 0.1] for line in lines], beliefs
+def _ink_explained(lines: list[list[Mark]]) -> float:
+    marks = [mark for line in lines for mark in line]
+    return sum(
+        one.confidence * one.blob.ink.sum() * (0.5 if one.label == "?" else 1) for one in marks
+    )

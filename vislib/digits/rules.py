@@ -87,12 +87,15 @@ def erase(ink: np.ndarray, rules: list[Rule]) -> np.ndarray:
     return ink
 
 
-def without_rules(ink: np.ndarray, grain: float) -> Iterator[np.ndarray]:
+def find_all_rules(ink: np.ndarray, grain: float) -> list[Rule]:
+    return find_rules(ink, grain, upright=False) + find_rules(ink, grain, upright=True)
+
+
+def without_rules(ink: np.ndarray, grain: float, lines: list[Rule]) -> Iterator[np.ndarray]:
     """The ink without the lines that cross the whole picture; then without shorter ones too.
 
     A shorter line may be a frame, or it may be the stem of a large 7. The reader tries both.
     """
-    lines = find_rules(ink, grain, upright=False) + find_rules(ink, grain, upright=True)
     rest = erase(ink, lines)
 
     def crosses(line: Rule) -> bool:

@@ -59,7 +59,7 @@ class Recipe:
         wanted = {"classes", "num_classes"} & {*inspect.signature(build).parameters}
         options: Any = dict.fromkeys(wanted, len(train.classes)) | self.arguments
         model = build(**options, pretrained=True) if self.pretrained else build(**options)
-        preprocessing = Preprocessing.measure(train.images)
+        preprocessing = Preprocessing.measure(train.images, train.whole)
         if self.pretrained:  # the pictures are already cut, so only the statistics are its own
             theirs = preprocessing_for(model)
             preprocessing = replace(preprocessing, mean=theirs.mean, std=theirs.std)

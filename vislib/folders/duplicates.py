@@ -1,117 +1,122 @@
 """Find the photos that show the same picture, so that a split can keep them together.
 
-A *copy* is the same picture, perhaps resized or saved again. A *near copy* has also been trimmed,
-mirrored or brightened, or is the next shot of a burst. Both are judged on thumbnails.
+A *copy* is the same picture, perhaps resized or saved again. A *near copy* has also been turned,
+trimmed, mirrored, darkened or made grey, or is the next shot of a burst. Both are judged on
+thumbnails: rough numbers pick a few earlier photos for each one, and those get a close look.
 """
 
-from collections.abc import Iterator
-from hashlib import sha256
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-import cv2
 import numpy as np
-from PIL import Image
 from scipy.cluster.hierarchy import DisjointSet
 
-THUMBNAIL_SIDE = 40
-CANDIDATES = 3  # how many lookalikes of each photo get a close look
-COPY_DIFFERENCE = 20  # the most that saving again changes any patch, out of 255
-COPY_LIKENESS = 0.9
-MOST_VERSIONS = 10  # more are frames from a fixed camera, whose small differences may matter
+from vislib.folders import rings
+from vislib.folders.likeness import (
+    checksum,
+    grey,
+    is_copy,
+    likeness_once_aligned,
+    quarter_turn,
+    shrink,
+    thumbnail,
+    unit_rows,
+)
+
+__all__ = ["Duplicates", "find_duplicates", "likeness_once_aligned", "thumbnail"]
+
 NEAR_LIKENESS = 0.55  # in the weather photos, unrelated pairs stay below 0.5
 
 
 class Duplicates(NamedTuple):
-    """Two group numbers for each photo. A group is numbered after its first photo."""
+    """Three group numbers for each photo. A group is numbered after its first photo."""
 
-    copies: np.ndarray
+    identical: np.ndarray  # to the last pixel of the thumbnail
+    copies: np.ndarray  # which include those
     near_copies: np.ndarray  # which include the copies
 
 
-def thumbnail(picture: Image.Image) -> np.ndarray:
-    """The whole picture, squashed to a small square."""
-    return np.asarray(picture.resize((THUMBNAIL_SIDE,) * 2, Image.Resampling.BILINEAR))
+def find_duplicates(thumbnails: np.ndarray, shapes: np.ndarray | None = None) -> Duplicates:
+    """`shapes` gives each photo's width over its height."""
+    firsts: dict[str, int] = {}
+    identical = np.array([firsts.setdefault(checksum(one), n) for n, one in enumerate(thumbnails)])
+    distinct = np.unique(identical)
+    shapes = np.ones(len(thumbnails)) if shapes is None else shapes
+    copies, near = np.arange(len(thumbnails)), DisjointSet(range(len(thumbnails)))
+
+    for photo, other, way in _lookalikes(thumbnails, distinct):
+        first, second = quarter_turn(thumbnails[photo], way), thumbnails[other]
+        if way == 0 and copies[photo] == photo and is_copy(first, thumbnails[copies[other]]):
+            copies[photo] = copies[other]
+            near.merge(photo, other)
+        if (
+            not near.connected(photo, other)
+            and likeness_once_aligned(first, second) > NEAR_LIKENESS
+        ):
+            near.merge(photo, other)
+    for photo, other, turn in _turned_lookalikes(thumbnails, shapes, distinct):
+        if not near.connected(photo, other):
+            pair = [photo, other]
+            if rings.likeness_once_turned(thumbnails[pair], shapes[pair], turn) > NEAR_LIKENESS:
+                near.merge(photo, other)
+    return Duplicates(identical, copies[identical], number_groups(near)[identical])
 
 
-def find_duplicates(thumbnails: np.ndarray) -> Duplicates:
-    copies, near_copies = np.arange(len(thumbnails)), DisjointSet(range(len(thumbnails)))
-    firsts: dict[bytes, int] = {}
-    identical = np.array(
-        [firsts.setdefault(sha256(one).digest(), n) for n, one in enumerate(thumbnails)]
-    )
-    for photo, distances in enumerate(_distances_to_earlier(thumbnails)):
-        if identical[photo] < photo:
-            copies[photo] = copies[identical[photo]]
-            near_copies.merge(photo, int(identical[photo]))
-            continue
-        # Originals stand for their copies, which could otherwise crowd out every other candidate.
-        originals = np.flatnonzero(copies[:photo] == np.arange(photo))
-        closest = distances[:, originals].min(axis=0)
-        count = min(CANDIDATES, len(originals))
-        for other in originals[np.argpartition(closest, np.arange(count))[:count]].tolist():
-            mirrored = distances[1, other] < distances[0, other]
-            first, second = thumbnails[photo], thumbnails[other]
-            if is_copy(first, second):
-                copies[photo] = other
-                near_copies.merge(photo, other)
-                break
-            if likeness_once_aligned(first[:, ::-1] if mirrored else first, second) > NEAR_LIKENESS:
-                near_copies.merge(photo, other)
-    groups = np.empty_like(copies)
-    for members in near_copies.subsets():
+def number_groups(sets: DisjointSet) -> np.ndarray:
+    groups = np.empty(len(sets), np.int64)
+    for members in sets.subsets():
         groups[list(members)] = min(members)
-    # Where a picture has too many versions, only its identical ones still count as copies.
-    versions = np.bincount(copies[np.unique(identical)], minlength=len(copies))
-    return Duplicates(np.where(versions[copies] > MOST_VERSIONS, identical, copies), groups)
+    return groups
 
 
-def is_copy(first: np.ndarray, second: np.ndarray) -> bool:
-    difference = np.abs(_shrink(first, 10) - _shrink(second, 10)).max()
-    if difference > COPY_DIFFERENCE:
-        return False
-    # Two pages of text are also close in every patch, but their details do not vary together.
-    return _likeness(*(_detail(_grey(_shrink(one, 20))) for one in (first, second))) > COPY_LIKENESS
+def closest_earlier(
+    views: Sequence[tuple[np.ndarray, np.ndarray]], count: int
+) -> Iterator[tuple[int, np.ndarray]]:
+    """Each photo with the `count` earlier ones whose rows give the largest product, in any view.
+
+    Looking only back joins a whole burst, whose shots might otherwise pair off among themselves.
+    """
+    for start in range(0, len(views[0][0]), 256):  # in blocks: all pairs would not fit in memory
+        stop, best = start + 256, -np.inf
+        for rows, columns in views:
+            best = np.maximum(best, rows[start:stop] @ columns[:stop].T, dtype=np.float32)
+        for photo, products in enumerate(np.asarray(best), start):
+            if some := min(count, photo):
+                yield photo, np.argpartition(-products[:photo], np.arange(some))[:some]
 
 
-def likeness_once_aligned(first: np.ndarray, second: np.ndarray) -> float:
-    """Stretch and slide the second thumbnail onto the first, then compare their fine detail."""
-    first, second = _grey(first), _grey(second)
-    warp = np.eye(2, 3, dtype=np.float32)
-    patience = (cv2.TERM_CRITERIA_COUNT | cv2.TERM_CRITERIA_EPS, 20, 1e-3)
-    try:
-        _, fitted = cv2.findTransformECC(first, second, warp, cv2.MOTION_AFFINE, patience)
-    except cv2.error:  # OpenCV's way of saying that nothing lines up
-        return 0.0
-    moved = cv2.warpAffine(
-        _detail(second), fitted, first.shape, flags=cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
-    )
-    # Keeping only the signs stops one bright sun from outvoting the rest of the picture.
-    return _likeness(np.tanh(_detail(first) / 2), np.tanh(moved / 2))
-
-
-def _distances_to_earlier(thumbnails: np.ndarray) -> Iterator[np.ndarray]:
-    """For each photo, a rough distance to every earlier one: a row as it is, and a row mirrored."""
-    rough = np.stack([_shrink(one, 8) for one in thumbnails]) - 128
+def _lookalikes(thumbnails: np.ndarray, which: np.ndarray) -> Iterator[tuple[int, int, int]]:
+    """Pairs that are alike in colour, or in light and shade, with the `quarter_turn` to try."""
+    rough = np.stack([shrink(thumbnails[one], 8) for one in which]) - 128
+    shades = np.stack([grey(one) for one in rough])
+    turns = [
+        unit_rows(np.stack([quarter_turn(one, way).ravel() for one in shades])) for way in range(8)
+    ]
     plain, mirrored = (view.reshape(len(rough), -1) for view in (rough, rough[:, :, ::-1]))
-    lengths = (plain**2).sum(axis=1)
-    for start in range(0, len(rough), 256):  # in blocks, since all pairs would not fit in memory
-        stop = start + 256
-        products = np.stack([view[start:stop] @ plain[:stop].T for view in (plain, mirrored)], 1)
-        yield from lengths[start:stop, None, None] + lengths[:stop] - 2 * products
+    # With this extra column, the largest product belongs to the smallest distance.
+    lengths = np.column_stack([plain, -(plain**2).sum(axis=1) / 2])
+    colours = [
+        (np.pad(view, [(0, 0), (0, 1)], constant_values=1), lengths) for view in (plain, mirrored)
+    ]
+    by_colour = closest_earlier(colours, 3)
+    by_shade = closest_earlier([(view, turns[0]) for view in turns], 3)
+    for (photo, first), (_, second) in zip(by_colour, by_shade, strict=True):
+        own = np.stack([view[photo] for view in turns])
+        for other in dict.fromkeys([*first, *second]):
+            matches = own @ turns[0][other]
+            if other in first or matches.max() > 0.7:
+                upright = matches[0] > matches.max() - 0.01  # as a symmetrical picture may be
+                yield int(which[photo]), int(which[other]), 0 if upright else int(matches.argmax())
 
 
-def _shrink(pixels: np.ndarray, side: int) -> np.ndarray:
-    return cv2.resize(pixels.astype(np.float32), (side, side), interpolation=cv2.INTER_AREA)
-
-
-def _grey(pixels: np.ndarray) -> np.ndarray:
-    return cv2.cvtColor(pixels.astype(np.float32), cv2.COLOR_RGB2GRAY)
-
-
-def _detail(grey: np.ndarray) -> np.ndarray:
-    return grey - cv2.GaussianBlur(grey, (5, 5), 0)
-
-
-def _likeness(first: np.ndarray, second: np.ndarray) -> float:
-    """1 for patterns that rise and fall together, and about 0 for unrelated ones."""
-    return float(np.vdot(first, second) / (np.linalg.norm(first) * np.linalg.norm(second) + 1e-6))
+def _turned_lookalikes(
+    thumbnails: np.ndarray, shapes: np.ndarray, which: np.ndarray
+) -> Iterator[tuple[int, int, int]]:
+    waves = np.stack([rings.ring_waves(thumbnails[one], shapes[one]) for one in which])
+    rows = [rings.signatures(waves, zoom) for zoom in range(rings.ZOOMS)]
+    views = [(rows[first], rows[second]) for first, second in rings.ZOOM_PAIRS]
+    for photo, others in closest_earlier(views, 12):
+        matches, turns = rings.best_turns(waves[photo], waves[others])
+        for best in np.argsort(-matches)[:2]:
+            if matches[best] > 0.7:
+                yield int(which[photo]), int(which[others[best]]), int(turns[best])

@@ -1,54 +1,60 @@
 """Learn a folder from the features of a frozen backbone."""
 
-from dataclasses import asdict
+from dataclasses import asdict, replace
 
 import torch
 from torch import Tensor
 
 from vislib.devices import best_device
-from vislib.evaluation import Evaluation, evaluate
-from vislib.folders.division import Division
+from vislib.folders.division import Division, deal_folds
 from vislib.folders.head import choose_head
 from vislib.folders.photos import Photos
-from vislib.models.backbones import FrozenBackbone, preprocessing_for
+from vislib.models.backbones import FrozenFeatures, preprocessing_for
 from vislib.runs import Run
 from vislib.steps import look
+
+FEW_TO_CHOOSE_BY = 60  # validation photos; with fewer, the training photos take turns as well
 
 
 class OnFrozenFeatures:
     """Keeps each photo as the backbone's features, and trains a linear layer on them."""
 
     def __init__(self, backbone: str, classes: int, precision: torch.dtype) -> None:
-        self.model = FrozenBackbone(classes, backbone, pretrained=True)
+        self.model = FrozenFeatures(classes, backbone, pretrained=True)
         self.model.to(memory_format=torch.channels_last)  # type: ignore[call-overload]
-        self.preprocessing, self.precision = preprocessing_for(self.model.backbone), precision
+        self.preprocessing = replace(preprocessing_for(self.model.backbone), crop=1, whole=True)
+        self.precision = precision
 
     def encode(self, pixels: Tensor) -> Tensor:
-        def features(model: FrozenBackbone, batch: Tensor) -> Tensor:
-            return model.feature_maps(self.preprocessing(batch)).float().mean(dim=(2, 3)).cpu()
+        def features(model: FrozenFeatures, batch: Tensor) -> Tensor:
+            return model.features(self.preprocessing(batch)).float().cpu()
 
         return look(self.model.to(best_device()), [pixels], features, precision=self.precision)[0]
 
-    def standardised(self, features: Tensor) -> Tensor:
-        return self.model.standardise(features[..., None, None]).flatten(1)
+    def train(self, photos: Photos, division: Division, seed: int, *_: object) -> Run:
+        return self.train_head(photos, division, seed, refit=division.own_validation)
 
-    def train(self, photos: Photos, division: Division, *_: object) -> Run:
-        (train, validation, _test), model = division.masks(), self.model.cpu().eval()
-        variance, mean = torch.var_mean(photos.values[train], dim=0)
-        model.standardise.running_mean, model.standardise.running_var = mean, variance
-        head = choose_head(
-            self.standardised(photos.values), photos.labels, train, validation,
-            optional_features=model.middle_channels, refit=division.own_validation,
-        )  # fmt: skip
+    def train_head(self, photos: Photos, division: Division, seed: int, refit: bool) -> Run:
+        (train, validation, _), model = division.masks(), self.model.cpu().eval()
+        variance, model.mean = torch.var_mean(photos.values[train], dim=0)
+        model.spread = (variance + 1e-5).sqrt()
+        learning, trials = train | validation if refit else train, [(train, validation)]
+        if refit and validation.sum() < FEW_TO_CHOOSE_BY:
+            trials = [(learning & ~fold, fold) for fold in deal_folds(photos, learning, 3, seed)]
+        features = (photos.values - model.mean).div_(model.spread)
+        head = choose_head(features, photos.labels, trials, learning, model.choices())
         model.head = head.layer
-        chosen = {"decay": head.decay, "temperature": head.temperature}
-        chosen["middle_features"] = head.first_feature == 0
+        chosen = {"decay": head.decay, "temperature": head.temperature, "features": head.features}
+        chosen["middle_features"] = head.features in ("textures", "all")
         return Run(
             model, photos.layout.classes, self.preprocessing,
-            "frozen_backbone", {"name": model.name},
+            "frozen_features", {"name": model.name},
             metrics={"chosen": chosen, "history": [asdict(epoch) for epoch in head.history]},
         )  # fmt: skip
 
-    def evaluate(self, run: Run, features: Tensor, labels: Tensor) -> Evaluation:
-        batches = [(self.standardised(features), labels)]
-        return evaluate(self.model.head, batches, device="cpu", precision=torch.float32)
+    def answer(self, run: Run, photos: Photos, which: Tensor) -> tuple[Tensor, Tensor]:
+        model, rows = self.model, photos.values[which]
+        return model.head((rows - model.mean) / model.spread).detach(), rows[:, : model.sizes[0]]
+
+    def features(self, run: Run, photos: Photos, which: Tensor) -> Tensor:
+        return photos.values[which][:, self.model.choices()[run.metrics["chosen"]["features"]]]

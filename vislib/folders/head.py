@@ -1,9 +1,9 @@
 """Train and calibrate a model's last, linear layer, such as the one on frozen features."""
 
 import time
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from functools import partial
+from functools import cache, partial
 from typing import Any
 
 import torch
@@ -22,7 +22,7 @@ DECAYS = (0.3, 0.03, 0.003)
 @dataclass(frozen=True, eq=False)
 class Head:
     layer: nn.Linear
-    first_feature: int  # those before it are ignored
+    features: str  # the name of those that it reads
     decay: float
     temperature: float
     history: list[Epoch]
@@ -74,41 +74,43 @@ def train_linear(
     return layer, history
 
 
+def calibrate(logits: Tensor, labels: Tensor) -> tuple[float, float]:
+    """The loss at the best temperature, with every class counting equally, and that temperature."""
+    weights = class_weights(labels, logits.shape[1])
+    temperature = fit_temperature(logits, labels, weights)
+    return cautious_loss(logits / temperature, labels, weights), temperature
+
+
 @torch.enable_grad()
 def choose_head(
     features: Tensor,
     labels: Tensor,
-    train: Tensor,
-    validation: Tensor,
-    *,
-    optional_features: int = 0,
-    refit: bool = True,
+    trials: Sequence[tuple[Tensor, Tensor]],
+    learning: Tensor,
+    choices: Mapping[str, Tensor],
 ) -> Head:
-    """Try each decay, with and without the first `optional_features`, and keep the best.
+    """Choose some of the features, then a decay, and train with them on the `learning` rows.
 
-    `train` and `validation` are masks. The winner has the least validation loss once calibrated.
-    With `refit`, it is then trained again with the validation photos too.
+    A trial is two masks of rows: to train on, and to judge by. `choices` are masks of features.
     """
-    classes, truth = int(labels.max()) + 1, labels[validation]
-    weights = class_weights(truth, classes)
+    classes = int(labels.max()) + 1
+    # A class that a trial lacks cannot be judged by it. With nothing left, the training rows judge.
+    trials = [(train, held & torch.isin(labels, labels[train])) for train, held in trials]
+    trials = [trial for trial in trials if trial[1].any()] or [(learning, learning)]
+    truth = torch.cat([labels[held] for _, held in trials])
 
-    def kept(which: Tensor, first: int) -> Tensor:
-        return features[which] * (torch.arange(features.shape[1]) >= first)
+    @cache
+    def attempt(name: str, decay: float) -> tuple[float, float, list[Epoch]]:
+        logits, columns = [], features[:, choices[name]]
+        for train, held in trials:
+            judges = columns[held], labels[held]
+            layer, history = train_linear(columns[train], labels[train], classes, decay, judges)
+            logits.append(layer(judges[0]).detach())
+        return *calibrate(torch.cat(logits), truth), history
 
-    scored = []
-    for first in sorted({optional_features, 0}):
-        training, held_out = kept(train, first), (kept(validation, first), truth)
-        for decay in DECAYS:
-            layer, history = train_linear(training, labels[train], classes, decay, held_out)
-            logits = layer(held_out[0]).detach()
-            temperature = fit_temperature(logits, truth, weights)
-            loss = cautious_loss(logits / temperature, truth, weights)
-            scored.append((loss, Head(layer, first, decay, temperature, history)))
-    _, best = min(scored, key=lambda pair: pair[0])
-
-    if refit:
-        both = train | validation
-        layer, _ = train_linear(kept(both, best.first_feature), labels[both], classes, best.decay)
-        best.layer.load_state_dict(layer.state_dict())
-    apply_temperature(best.layer, best.temperature)
-    return best
+    name = min(choices, key=lambda name: attempt(name, DECAYS[1])[0])
+    decay = min(DECAYS, key=lambda decay: attempt(name, decay)[0])
+    _, temperature, history = attempt(name, decay)
+    layer, _ = train_linear(features[learning] * choices[name], labels[learning], classes, decay)
+    apply_temperature(layer, temperature)
+    return Head(layer, name, decay, temperature, history)

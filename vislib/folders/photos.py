@@ -11,8 +11,10 @@ from torch import Tensor
 from tqdm import tqdm
 
 from vislib.errors import VislibError
-from vislib.folders.duplicates import THUMBNAIL_SIDE, find_duplicates, thumbnail
+from vislib.folders.duplicates import find_duplicates
+from vislib.folders.groups import find_groups
 from vislib.folders.layout import Layout, Photo
+from vislib.folders.likeness import THUMBNAIL_SIDE, checksum, thumbnail
 from vislib.images import read_in_batches
 from vislib.preprocessing import Preprocessing
 
@@ -26,16 +28,14 @@ class Photos:
     unreadable: dict[Photo, str]  # with the reason
     values: Tensor  # pixels, or what `encode` made of them
     labels: Tensor
+    checksums: list[str]  # equal for photos that are identical
     copies: Tensor  # group numbers, as `find_duplicates` gives them
     near_copies: Tensor
+    groups: Tensor  # photos with the same number count as one piece of evidence
 
     def skipped(self) -> dict[Path, str]:
         unreadable = {photo.path: reason for photo, reason in self.unreadable.items()}
         return unreadable | self.layout.skipped
-
-    def lookalikes(self) -> Tensor:
-        """Group numbers that join copies, and near copies of the same class."""
-        return self.near_copies + len(self.files) * (self.labels[self.copies] + 1)
 
     def conflicts(self) -> list[list[Path]]:
         """The groups of copies that have more than one label."""
@@ -52,13 +52,13 @@ def read_photos(
 ) -> Photos:
     """Read them a batch at a time. `encode` turns a uint8 batch into the rows to keep."""
 
-    def read(photo: Photo) -> tuple[Tensor, np.ndarray]:
+    def read(photo: Photo) -> tuple[Tensor, np.ndarray, float]:
         picture = preprocessing.open(photo.path)
-        return preprocessing.pixels(picture), thumbnail(picture)
+        return preprocessing.pixels(picture), thumbnail(picture), picture.width / picture.height
 
     count = len(layout.photos)
     files: list[Photo] = []
-    unreadable, values = {}, None
+    unreadable, values, shapes = {}, None, []
     thumbnails = np.empty((count, THUMBNAIL_SIDE, THUMBNAIL_SIDE, 3), np.uint8)
     bar = tqdm(layout.photos, "reading", leave=False, delay=1, mininterval=2, disable=not progress)
     for batch in read_in_batches(read, bar):
@@ -71,6 +71,7 @@ def read_photos(
             else:
                 pixels.append(result[0])
                 thumbnails[len(files)] = result[1]
+                shapes.append(result[2])
                 files.append(photo)
         if pixels:
             rows = encode(torch.stack(pixels))
@@ -83,5 +84,9 @@ def read_photos(
 
     numbers = {name: number for number, name in enumerate(layout.classes)}
     labels = torch.tensor([numbers[photo.label] for photo in files])
-    copies, near_copies = map(torch.from_numpy, find_duplicates(thumbnails[: len(files)]))
-    return Photos(layout, files, unreadable, values[: len(files)], labels, copies, near_copies)
+    found = find_duplicates(thumbnails := thumbnails[: len(files)], np.array(shapes))
+    groups, copies = map(torch.from_numpy, find_groups(thumbnails, found, labels.numpy()))
+    return Photos(
+        layout, files, unreadable, values[: len(files)], labels, [*map(checksum, thumbnails)],
+        copies, torch.from_numpy(found.near_copies), groups,
+    )  # fmt: skip

@@ -2,22 +2,22 @@
 
 import base64
 import io
-from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 import jinja2
+import numpy as np
 import torch
 from matplotlib.figure import Figure
 from PIL import Image
-from torchvision.transforms.v2.functional import to_pil_image
+from torch import Tensor
 
 from vislib.errors import VislibError
 from vislib.evaluation import Evaluation
-from vislib.folders.division import Division
 from vislib.folders.layout import Photo
 from vislib.folders.photos import Photos
 from vislib.gradcam import grad_cam, overlay
+from vislib.images import load_image
 from vislib.plots import plot_history
 from vislib.runs import Run
 from vislib.training import Epoch
@@ -26,11 +26,11 @@ MOST_SHOWN, FEWEST_SHOWN = 12, 4
 LARGEST_MATRIX = 40  # classes; beyond that, a list of the commonest confusions reads better
 
 
-def make_report(run: Run, photos: Photos, division: Division, result: Evaluation) -> str:
-    """`result` is the test photos'. Names are escaped by the template, so they stay text."""
-    test = division.masks()[2]
+def make_report(run: Run, photos: Photos, scored: Tensor, logits: Tensor) -> str:
+    """`logits` are the scored photos'. Names are escaped by the template, so they stay text."""
+    result = Evaluation(0, logits, photos.labels[scored])
     labels, layout, confusion = result.labels, photos.layout, result.confusion
-    files = [photo for photo, chosen in zip(photos.files, test, strict=True) if chosen]
+    files = [photo for photo, chosen in zip(photos.files, scored, strict=True) if chosen]
     confused = [
         (int(confusion[true, said]), run.classes[true], run.classes[said])
         for true, said in confusion.nonzero().tolist()
@@ -42,14 +42,14 @@ def make_report(run: Run, photos: Photos, division: Division, result: Evaluation
     environment.filters["relative"] = layout.relative
     return environment.from_string(template).render(
         **run.metrics,
-        commonest=labels.bincount().max().item() / len(labels),
-        refitted=bool(run.metrics["backbone"]) and division.own_validation,
+        commonest=labels.bincount(minlength=1).max().item() / max(1, len(labels)),
+        portraits=[_portrait(layout.folder / one["path"]) for one in run.metrics["suspects"]],
         curves=_curves([Epoch(**epoch) for epoch in run.metrics["history"]]),
         confusion=confusion.tolist() if len(run.classes) <= LARGEST_MATRIX else None,
         confused=sorted(confused, reverse=True),
         examples=_worst_answers(run, files, result),
         conflicts=photos.conflicts(),
-        repeats=len(division.groups) - len(division.groups.unique()),
+        repeats=len(photos.groups) - len(photos.groups.unique()),
         skipped=photos.skipped(),
     )
 
@@ -59,25 +59,37 @@ def _worst_answers(run: Run, files: list[Photo], result: Evaluation) -> list[dic
     confidences, answers = result.logits.softmax(dim=1).max(dim=1)
     wrong = answers != result.labels
     order = torch.where(wrong, -confidences, confidences).argsort()
-    examples, larger = [], replace(run.preprocessing, size=224)
+    examples = []
     for index in order[: min(max(int(wrong.sum()), FEWEST_SHOWN), MOST_SHOWN)].tolist():
         try:
-            picture = larger.open(files[index].path)
+            picture = run.preprocessing.open(files[index].path)
         except VislibError:  # it was moved during training, which is no reason to lose the run
             continue
         inputs = run.preprocessing(run.preprocessing.pixels(picture)[None])
-        heat, shown = grad_cam(run.model, inputs, answers[[index]]), larger.pixels(picture)
-        heat = torch.nn.functional.interpolate(heat[None], 224, mode="bilinear")[0, 0]
+        picture.thumbnail((256, 256))
+        heat = grad_cam(run.model, inputs, answers[[index]])
+        heat = torch.nn.functional.interpolate(heat[None], picture.size[::-1], mode="bilinear")
         examples.append(
             {
                 "photo": files[index],
                 "answer": run.classes[answers[index]],
                 "confidence": confidences[index].item(),
-                "picture": _embed(to_pil_image(shown)),
-                "heat": _embed(overlay(shown, heat)),
+                "picture": _embed(picture),
+                "heat": _embed(
+                    overlay(torch.tensor(np.array(picture)).permute(2, 0, 1), heat[0, 0])
+                ),
             }
         )
     return examples
+
+
+def _portrait(path: Path) -> str | None:
+    try:
+        picture = load_image(path, at_least=160)
+    except VislibError:  # as above
+        return None
+    picture.thumbnail((160, 160))
+    return _embed(picture)
 
 
 def _curves(history: list[Epoch]) -> str:

@@ -1,56 +1,39 @@
-"""Score a folder's test photos, and say what might make that score misleading."""
+"""Score a folder's photos, and say what might make that score misleading."""
 
 from typing import Any
 
 import torch
 from torch import Tensor
 
-from vislib.evaluation import Evaluation
-from vislib.folders.division import Division
 from vislib.folders.photos import Photos
 from vislib.splitting import accuracy_interval
 
 MANY_TEST_PHOTOS = 30
 
 
-def score_test(result: Evaluation, photos: Photos, division: Division) -> dict[str, Any]:
-    """The entries for `metrics.json`, given the result on the test photos."""
-    masks = division.masks()
-    labels, groups = result.labels, division.groups[masks[2]]
-    right, confusion = result.predictions == labels, result.confusion
+def score_answers(answers: Tensor, photos: Photos, scored: Tensor) -> dict[str, Any]:
+    """The entries for `metrics.json`, given the number of a class for each scored photo."""
+    labels, groups, classes = photos.labels[scored], photos.groups[scored], photos.layout.classes
+    right = answers == labels
 
     def score(which: Tensor) -> dict[str, Any]:
         if not which.any():
-            return {"accuracy": None, "interval": None}
+            return {"accuracy": None, "interval": None, "different": 0}
         accuracy = right[which].sum().item() / which.sum().item()
-        # Copies of one photo are right or wrong together, so they add no certainty.
-        interval = accuracy_interval(accuracy, len(groups[which].unique()))
-        return {"accuracy": accuracy, "interval": interval}
+        # Copies are right or wrong together, so a large group among small ones adds little.
+        sizes = groups[which].unique(return_counts=True)[1].double()
+        interval = accuracy_interval(accuracy, (sizes.sum() ** 2 / sizes.square().sum()).item())
+        return {"accuracy": accuracy, "interval": interval, "different": len(sizes)}
 
     by_class = {}
-    for label, name in enumerate(photos.layout.classes):
-        guesses = confusion[:, label].sum().item()
+    for label, name in enumerate(classes):
+        said = right[answers == label].double()
         by_class[name] = score(labels == label) | {
-            "precision": confusion[label, label].item() / guesses if guesses else None,
-            "photos": [int((photos.labels[mask] == label).sum()) for mask in masks],
+            "precision": said.mean().item() if len(said) else None
         }
-
-    notes = list(division.notes)
-    lookalikes = photos.lookalikes()
-    leaked = torch.isin(lookalikes[masks[2]], lookalikes[~masks[2]])
-    if leaked.any():
-        note = f"{leaked.sum()} of {len(labels)} test photos are copies of training or validation "
-        note += "photos, or nearly alike, so expect less on photos from another place or day."
-        if not leaked.all():
-            note += f" On the others, the score is {score(~leaked)['accuracy']:.1%}."
-        notes.append(note)
-    if conflicts := photos.conflicts():
-        notes.append(
-            f"Photos with more than one label: {len(conflicts)}. See Copies in the report."
-        )
-    if (different := len(groups.unique())) < MANY_TEST_PHOTOS:
-        notes.append(f"The score is rough, as the test has only {different} different photos.")
-    overall = score(torch.ones_like(right))
+    overall, notes = score(torch.ones_like(right)), _doubts(by_class)
+    if 0 < (different := overall["different"]) < MANY_TEST_PHOTOS:
+        notes.append(f"The score is rough, as it rests on only {different} different photos.")
     return {
         "test_accuracy": overall["accuracy"],
         "test_interval": overall["interval"],
@@ -58,3 +41,20 @@ def score_test(result: Evaluation, photos: Photos, division: Division) -> dict[s
         "by_class": by_class,
         "notes": notes,
     }
+
+
+def _doubts(by_class: dict[str, dict[str, Any]]) -> list[str]:
+    scored = {name: one for name, one in by_class.items() if one["different"]}
+    if len(scored) < 2:
+        return []
+    # Whatever the classes' sizes, guessing finds on average 1 in `len(scored)` of each.
+    balanced = sum(one["accuracy"] for one in scored.values()) / len(scored)
+    evidence = len(scored) ** 2 / sum(1 / one["different"] for one in scored.values())
+    if accuracy_interval(balanced, evidence)[0] <= 1 / len(by_class):
+        return ["The score is no better than chance, as far as these photos can show."]
+    return [
+        f"Only {one['accuracy']:.0%} of {name!r} was found. Check that it is one kind of thing, "
+        "and not a mixture of the other classes."
+        for name, one in scored.items()
+        if one["interval"][1] < min(0.7, balanced)
+    ][:5]

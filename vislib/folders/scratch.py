@@ -1,6 +1,7 @@
 """Learn a folder from its pixels alone, with the small CNN."""
 
 from collections.abc import Callable
+from contextlib import nullcontext
 from dataclasses import dataclass
 from functools import partial
 
@@ -8,14 +9,12 @@ import torch
 from torch import Tensor
 
 from vislib.augment import random_shift
-from vislib.batches import Batches
-from vislib.calibration import fit_temperature
 from vislib.checkpoints.identity import fingerprint
-from vislib.datasets import ImageSet, Splits
-from vislib.evaluation import Evaluation, evaluate
+from vislib.datasets import Splits
 from vislib.experiments import OutputFolder, Recipe, train_recipe
+from vislib.familiarity import embed
 from vislib.folders.division import Division, split_pixels
-from vislib.folders.head import apply_temperature, class_weights, weighted_loss
+from vislib.folders.head import apply_temperature, calibrate, class_weights, weighted_loss
 from vislib.folders.photos import Photos
 from vislib.muon import muon
 from vislib.preprocessing import Preprocessing
@@ -29,13 +28,18 @@ class FromScratch:
     """Keeps each photo as pixels, and trains a whole network on them."""
 
     precision: torch.dtype
-    preprocessing = Preprocessing.unscaled(96)
+    preprocessing: Preprocessing = Preprocessing.unscaled(96, whole=True)
 
     def encode(self, pixels: Tensor) -> Tensor:
         return pixels
 
     def train(
-        self, photos: Photos, division: Division, seed: int, output: OutputFolder, say: Callable
+        self,
+        photos: Photos,
+        division: Division,
+        seed: int,
+        say: Callable,
+        output: OutputFolder | None,
     ) -> Run:
         train, validation, _ = split_pixels(photos, division)
         weights = class_weights(train.labels, len(train.classes))
@@ -46,19 +50,21 @@ class FromScratch:
             flip=False,  # left and right may be what tells the classes apart
             loss_function=partial(weighted_loss, weights=weights),
         )  # fmt: skip
-        checkpoint = output.checkpoint(fingerprint([train, validation]))
-        with output.logging(say) as log:
+        checkpoint = output.checkpoint(fingerprint([train, validation])) if output else None
+        with output.logging(say) if output else nullcontext(say) as log:
             splits = Splits.without_test(train, validation)
             run = train_recipe(recipe, splits, seed, self.precision, checkpoint, log)
         del run.metrics["recipe"]
 
-        result = self.evaluate(run, validation.images, validation.labels)
-        weights = class_weights(result.labels, len(train.classes))
-        temperature = fit_temperature(result.logits, result.labels, weights)
+        judges = division.masks()[1 if validation else 0]
+        _, temperature = calibrate(self.answer(run, photos, judges)[0], photos.labels[judges])
         apply_temperature([*run.model.children()][-1], temperature)
         run.metrics["chosen"] = {"temperature": temperature}
         return run
 
-    def evaluate(self, run: Run, pixels: Tensor, labels: Tensor) -> Evaluation:
-        batches = Batches(ImageSet(pixels, labels, run.classes), run.preprocessing)
-        return evaluate(run.predictor(), batches, precision=self.precision)
+    def answer(self, run: Run, photos: Photos, which: Tensor) -> tuple[Tensor, Tensor]:
+        batches = (photos.values[some] for some in which.nonzero().flatten().split(256))
+        return embed(run.model, map(run.preprocessing, batches), precision=self.precision)
+
+    def features(self, run: Run, photos: Photos, which: Tensor) -> Tensor:
+        return self.answer(run, photos, which)[1]

@@ -23,4 +23,4 @@ def read_weather(size: int) -> Photos:
 
 def load_weather(size: int) -> Splits:
     """The central squares at `size` pixels. The same photos are held out every time."""
-    return load_folder(weather_folder(), size, progress=False)
+    return load_folder(weather_folder(), Preprocessing.unscaled(size), progress=False)

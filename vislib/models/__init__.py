@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 from torch import nn
 
-from vislib.models.backbones import FrozenBackbone, timm_model
+from vislib.models.backbones import FrozenBackbone, FrozenFeatures, timm_model
 from vislib.models.classic import mlp, mnist_cnn, mnist_linear, seven_conv, three_conv
 from vislib.models.fast import FastNet
 from vislib.models.inception import inception
@@ -26,4 +26,5 @@ ARCHITECTURES: dict[str, Callable[..., nn.Module]] = {
     "small_cnn": small_cnn,
     "timm": timm_model,
     "frozen_backbone": FrozenBackbone,
+    "frozen_features": FrozenFeatures,
 }

@@ -43,14 +43,78 @@ def preprocessing_for(network: Any, size: int = 224) -> Preprocessing:
     """Pretrained weights expect the crop, resizing and normalisation that their makers used."""
     settings = network.pretrained_cfg
     mean, std = tuple(settings["mean"]), tuple(settings["std"])
-    return Preprocessing(size, mean, std, settings["crop_pct"], settings["interpolation"])
+    whole = settings.get("crop_mode") == "squash"
+    return Preprocessing(size, mean, std, settings["crop_pct"], settings["interpolation"], whole)
+
+
+class FrozenFeatures(nn.Module):
+    """A linear layer on what a backbone makes of a picture.
+
+    The end of the backbone says what things are, and its middle still knows their colour and
+    texture. Comparing the halves of the picture says where they are, and which way they face.
+    """
+
+    def __init__(
+        self,
+        classes: int = 2,
+        name: str = DEFAULT_BACKBONE,
+        size: int = 224,
+        pretrained: bool = False,
+    ) -> None:
+        super().__init__()
+        self.name, self.backbone = name, timm_model(0, name, size, pretrained)
+        count = len(_every_map(self.backbone.eval().requires_grad_(False), name, size))
+        self.stages = [max(0, quarter * count // 4 - 1) for quarter in (1, 2, 3, 4)]
+        self.summary, self.last_maps = nn.Identity(), nn.Identity()  # places for hooks to look
+        self.sizes: list[int] = []
+        self.sizes += [part.shape[1] for part in self._parts(torch.zeros(1, 3, size, size))]
+        self.mean: Tensor = nn.Buffer(torch.zeros(sum(self.sizes)))
+        self.spread: Tensor = nn.Buffer(torch.ones(sum(self.sizes)))
+        self.head = nn.Linear(sum(self.sizes), classes)
+
+    def _parts(self, inputs: Tensor) -> list[Tensor]:
+        stages = sorted({*self.stages})
+        final, found = self.backbone.forward_intermediates(inputs, indices=stages, norm=True)
+        early, middle, late, last = (found[stages.index(stage)].float() for stage in self.stages)
+        has_token = final.ndim == 3 and getattr(self.backbone, "num_prefix_tokens", 0)
+        summary = self.summary(final[:, 0].float() if has_token else last.mean(dim=(2, 3)))
+        halves = torch.cat([_compare_halves(early), _compare_halves(late)], dim=1)
+        # Grad-CAM looks at the last maps, and should see how they differ from the usual ones.
+        usual = self.mean[summary.shape[1] :][: last.shape[1], None, None] if self.sizes else 0
+        last = self.last_maps(last - usual) + usual
+        return [summary, last.mean(dim=(2, 3)), middle.mean(dim=(2, 3)), halves]
+
+    def choices(self) -> dict[str, Tensor]:
+        """Sets of features, as masks, each of which suits a kind of task."""
+        part = torch.arange(4).repeat_interleave(torch.tensor(self.sizes))
+        return {"objects": part < 2, "textures": part < 3, "places": part == 3, "all": part < 4}
+
+    def features(self, inputs: Tensor) -> Tensor:
+        return torch.cat(self._parts(inputs), dim=1)
+
+    def forward(self, inputs: Tensor) -> Tensor:
+        return self.head((self.features(inputs) - self.mean) / self.spread)
+
+
+def _compare_halves(maps: Tensor) -> Tensor:
+    """Left minus right, and top minus bottom. Maxima, since an average loses a thin line."""
+    differences = []
+    for line in (maps.amax(dim=2), maps.amax(dim=3)):
+        half = (line.shape[2] + 1) // 2
+        differences.append(line[..., :half].amax(dim=2) - line[..., -half:].amax(dim=2))
+    return torch.cat(differences, dim=1)
+
+
+def _every_map(backbone: Any, name: str, size: int) -> list[Tensor]:
+    try:
+        inputs = torch.zeros(1, 3, size, size)
+        return backbone.forward_intermediates(inputs, norm=True, intermediates_only=True)
+    except (AttributeError, AssertionError, RuntimeError) as error:
+        raise VislibError(f"{name} gives no feature maps at {size} pixels") from error
 
 
 class FrozenBackbone(nn.Module):
-    """A linear layer on the averaged feature maps from the middle and the end of a backbone.
-
-    The last maps say what things are, and the middle ones still know their colour and texture.
-    """
+    """The model in runs of format 1: a linear layer on averaged maps, from the middle and end."""
 
     def __init__(
         self,
@@ -62,10 +126,7 @@ class FrozenBackbone(nn.Module):
         super().__init__()
         self.name = name
         self.backbone = timm_model(0, name, size, pretrained).eval().requires_grad_(False)
-        try:
-            every_map = self._maps(torch.zeros(1, 3, size, size), stages=None)
-        except (AttributeError, AssertionError, RuntimeError) as error:
-            raise VislibError(f"{name} gives no feature maps at {size} pixels") from error
+        every_map = _every_map(self.backbone, name, size)
         self.stages = [(len(every_map) - 1) // 2, len(every_map) - 1]
         self.middle_channels, last_channels = (every_map[stage].shape[1] for stage in self.stages)
         channels = self.middle_channels + last_channels

@@ -1,0 +1,147 @@
+"""The headline score must be one that new photos would give."""
+
+import shutil
+
+import numpy as np
+import pytest
+import skimage.data
+import torch
+from PIL import Image, ImageDraw, ImageEnhance, ImageOps
+
+from vislib.cli import main
+from vislib.folders.division import LEFT_OUT, divide
+from vislib.folders.layout import find_layout
+from vislib.folders.photos import read_photos
+from vislib.folders.scores import score_answers
+from vislib.folders.training import train_folder
+from vislib.folders.trials import cross_validate, plan_trials
+from vislib.preprocessing import Preprocessing
+from vislib.splitting import accuracy_interval
+
+pytestmark = pytest.mark.usefixtures("random_backbones")
+TINY = "test_vit"
+EDITS = {
+    "quarter turn": lambda photo: photo.rotate(90, expand=True),
+    "turned": lambda photo: photo.rotate(25, Image.Resampling.BILINEAR),
+    "flipped": ImageOps.flip,
+    "darkened": lambda photo: ImageEnhance.Brightness(photo).enhance(0.4),
+    "grey": ImageOps.grayscale,
+    "zoomed": lambda photo: ImageOps.crop(photo, 18),
+    "next shot": lambda photo: photo.crop((7, 4, 237, 176)),
+}
+
+
+def scene(seed):
+    """Shapes of random colours, so that no two scenes have anything in common."""
+    random, photo = np.random.default_rng(seed), Image.new("RGB", (240, 180), "grey")
+    for _ in range(120):
+        corners = random.uniform(0, (240, 180)) + random.normal(0, 18, (3, 2))
+        ImageDraw.Draw(photo).polygon(corners.ravel().tolist(), tuple(random.integers(256, size=3)))
+    return photo
+
+
+def save(photo, path):
+    path.parent.mkdir(parents=True, exist_ok=True)
+    photo.save(path)
+
+
+def fill(root, seeds, classes="ab"):
+    for seed in seeds:
+        save(scene(seed), root / classes[seed % len(classes)] / f"{seed}.jpg")
+    return root
+
+
+def read(root):
+    return read_photos(find_layout(root), Preprocessing.unscaled(16))
+
+
+@pytest.mark.parametrize("edit", EDITS)
+def test_an_edited_copy_is_grouped_with_its_photo_alone(tmp_path, edit):
+    fill(tmp_path, range(20))
+    for path in [*tmp_path.glob("*/*")]:
+        save(EDITS[edit](Image.open(path)), path.with_stem(f"{path.stem}-edited"))
+    photos = read(tmp_path)
+    pairs = {
+        (photo.path.stem.split("-")[0], group)
+        for photo, group in zip(photos.files, photos.groups.tolist(), strict=True)
+    }
+    assert len(pairs) == len(photos.groups.unique()) == 20
+
+
+def test_arbitrary_labels_on_a_few_bursts_are_no_better_than_chance(tmp_path):
+    for seed in range(8):
+        for shot in range(12):
+            frame = scene(seed).crop((shot, shot // 2, 225 + shot, 170 + shot // 2))
+            save(frame, tmp_path / "photos" / "ab"[seed % 2] / f"{seed}-{shot}.jpg")
+    torch.manual_seed(0)
+    metrics = train_folder(tmp_path / "photos", tmp_path / "run", backbone=TINY).metrics
+    assert metrics["test_accuracy"] < 0.8 and "no better than chance" in " ".join(metrics["notes"])
+
+
+def test_a_test_that_copies_the_training_photos_gives_no_score(tmp_path, capsys):
+    shutil.copytree(fill(tmp_path / "photos/train", range(12)), tmp_path / "photos/test")
+    out = tmp_path / "run"
+    assert main(["train", str(tmp_path / "photos"), "--out", str(out), "--backbone", TINY]) == 0
+    printed = capsys.readouterr()
+    assert "test accuracy: none" in printed.out and "every test photo repeats" in printed.err
+    assert "No score" in (out / "report.html").read_text(encoding="utf-8")
+
+
+def test_a_class_of_one_burst_gives_no_score(tmp_path):
+    fill(tmp_path / "photos", range(8), "a")
+    for shot in range(8):
+        save(scene(99).crop((shot, 0, 225 + shot, 170)), tmp_path / f"photos/b/{shot}.jpg")
+    metrics = train_folder(tmp_path / "photos", tmp_path / "run", backbone=TINY).metrics
+    assert metrics["test_accuracy"] is None and "'b' are all copies or shots" in metrics["notes"][0]
+
+
+def test_validation_photos_that_copy_the_training_ones_choose_nothing(tmp_path):
+    shutil.copytree(fill(tmp_path / "train", range(12)), tmp_path / "val")
+    photos = read(fill(tmp_path / "test", range(20, 24)).parent)
+    division = divide(photos)
+    assert (division.parts == LEFT_OUT).tolist() == [
+        one.split == "validation" for one in photos.files
+    ]
+    assert division.own_validation and division.masks()[1].any()
+
+
+def test_a_test_of_one_class_does_not_give_the_headline(tmp_path):
+    fill(tmp_path / "photos/train", range(32), "abcd")
+    fill(tmp_path / "photos/test", range(40, 44), "a")
+    metrics = train_folder(tmp_path / "photos", tmp_path / "run", backbone=TINY).metrics
+    assert (metrics["folds"], metrics["test_photos"]) == (5, 32)
+    assert "lack b, c, d" in metrics["notes"][0]
+
+
+def test_five_scratches_under_a_fixed_camera_are_five_photos(tmp_path):
+    random = np.random.default_rng(0)
+    for colour in ("white", "black"):
+        for number in range(5):
+            frame = Image.fromarray(skimage.data.coffee())
+            ImageDraw.Draw(frame).line(random.uniform(20, 380, 4).tolist(), colour, 3)
+            save(frame, tmp_path / colour / f"{number}.jpg")
+    photos = read(tmp_path)
+    assert len(photos.groups.unique()) == 10 and all(mask.any() for mask in divide(photos).masks())
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_each_of_a_few_photos_is_answered_once_by_a_model_that_lacked_its_group(tmp_path, seed):
+    for path in [*fill(tmp_path, range(30), "abc").glob("*/*")]:
+        save(ImageOps.mirror(Image.open(path)), path.with_stem(f"{path.stem}-mirrored"))
+    photos, answered = read(tmp_path), []
+
+    def answer_test(fold):
+        train, validation, test = fold.masks()
+        assert not torch.isin(photos.groups[test], photos.groups[train | validation]).any()
+        answered.append(test)
+        return torch.eye(3)[photos.labels[test]]
+
+    trials = plan_trials(photos, divide(photos, seed), seed=seed)
+    logits = cross_validate(trials, photos, seed, answer_test)
+    assert sum(answered).tolist() == [1] * 60 and logits.argmax(dim=1).equal(photos.labels)
+
+    answers = photos.labels.clone()
+    answers[0] = 1
+    scores = score_answers(answers, photos, trials.scored)
+    assert scores["test_interval"] == pytest.approx(accuracy_interval(59 / 60, 30))
+    assert accuracy_interval(59 / 60, 30) != pytest.approx(accuracy_interval(1, 30), abs=0.01)
