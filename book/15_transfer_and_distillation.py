@@ -13,7 +13,7 @@
 
 # %% tags=["setup", "hide-cell"]
 # Set-up. Inside a copy of the book, this only finds the library. Elsewhere, as on Colab, it
-# first fetches the book and installs what is missing. It never replaces your PyTorch.
+# first fetches the book and installs what is missing. It changes no package that you have.
 import os
 import runpy
 import shutil
@@ -21,15 +21,16 @@ import subprocess
 from pathlib import Path
 
 SOURCE = os.environ.get("VISLIB_SOURCE", "book.zip")  # a git address or an uploaded zip file
-places = ["course/start.py", "book/course/start.py", "vision-book/**/course/start.py"]
-if not any(any(Path().glob(place)) for place in places):
+places = [(folder, "book/course/start.py") for folder in [Path.cwd(), *Path.cwd().parents]]
+places += [(Path.cwd(), "vision-book/**/course/start.py")]
+if not any(any(folder.glob(place)) for folder, place in places):
     if not SOURCE.endswith(".zip"):
         subprocess.run(["git", "clone", "--quiet", "--depth=1", SOURCE, "vision-book"], check=True)
     elif Path(SOURCE).exists():
         shutil.unpack_archive(SOURCE, "vision-book")
     else:
         raise FileNotFoundError(f"Upload the book as {SOURCE}, or set SOURCE to its git address.")
-_ = runpy.run_path(str(next(path for place in places for path in Path().glob(place))))
+_ = runpy.run_path(str(next(path for folder, place in places for path in folder.glob(place))))
 
 # %% tags=["data"]
 import math
