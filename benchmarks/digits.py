@@ -1,16 +1,18 @@
-"""The digit reader beside its rivals: python -m benchmarks.digits FOLDER
+"""The digit reader beside its rivals: python -m benchmarks.digits DIGITS MARKS
 
-FOLDER holds photos and `truth.tsv`, with the columns `file` and `text`. docs/benchmarks.md says how
-to install RapidOCR.
+Each folder holds photos and `truth.tsv`, with the columns `file` and `text`. docs/benchmarks.md
+says more, and how to install RapidOCR.
 """
 
 import csv
+import re
 import statistics
 import sys
 import tempfile
 import time
 from collections.abc import Callable
 from functools import partial
+from itertools import product
 from pathlib import Path
 
 import cv2
@@ -19,7 +21,7 @@ from PIL import Image
 from rapidocr_onnxruntime import RapidOCR
 
 from benchmarks.common import record
-from benchmarks.digit_pages import PAGES, mnist_hand, random_text, score
+from benchmarks.digit_pages import PAGES, mnist_hand, random_sums, random_text, score
 from vislib import load_image
 from vislib.datasets import load_mnist
 from vislib.digits import read_digits
@@ -54,7 +56,7 @@ def median_seconds(reader: Reader, path: Path) -> float:
 
 def compose_pages(folder: Path, hand: Hand) -> dict[str, list[tuple[Path, str]]]:
     pages: dict[str, list[tuple[Path, str]]] = {name: [] for name in PAGES}
-    for seed, name in enumerate([*PAGES] * 10):
+    for seed, name in enumerate([*PAGES] * 5):
         text, path = random_text(3, 8, seed), folder / f"{seed}.jpg"
         compose_page(text, PAGES[name], seed, hand).save(path, quality=85)
         pages[name].append((path, text))
@@ -85,8 +87,24 @@ def compare_speed(readers: dict[str, Reader], folder: Path, hand: Hand) -> dict[
     return results
 
 
+def read_truth(folder: Path, line_end: str) -> list[tuple[Path, str]]:
+    with (folder / "truth.tsv").open(encoding="utf-8-sig", newline="") as file:
+        rows = list(csv.DictReader(file, delimiter="\t"))
+    return [(folder / row["file"], row["text"].replace(line_end, "\n")) for row in rows]
+
+
+def score_marks(cases: list[tuple[Image.Image, str]], turns: list[int]) -> dict[str, float]:
+    """Signs and letters count too. Lines below the last labelled one do not."""
+    readings = []
+    for (photo, text), turn in product(cases, turns):
+        lines = read_digits(photo.rotate(90 * turn, expand=True)).text.split("\n")
+        truth = re.sub(r"[^\d\s.,+×/()=-]", "?", text)
+        readings.append(("".join(lines[: text.count("\n") + 1]), truth))
+    return score(readings, signs=True)
+
+
 def main() -> None:
-    mnist, engine, photos = load_mnist(), RapidOCR(), Path(sys.argv[1])
+    mnist, engine = load_mnist(), RapidOCR()
     cnn = train_recipe(RECIPES["mnist-cnn"], mnist, report=partial(print, file=sys.stderr))
     readers: dict[str, Reader] = {
         "vislib": lambda path: read_digits(path).text,
@@ -100,10 +118,7 @@ def main() -> None:
             for method, reader in readers.items()
         }
 
-    with (photos / "truth.tsv").open(encoding="utf-8-sig", newline="") as file:
-        cases = [
-            (photos / row["file"], row["text"]) for row in csv.DictReader(file, delimiter="\t")
-        ]
+    cases, marks = read_truth(Path(sys.argv[1]), "/"), read_truth(Path(sys.argv[2]), "|")
     with tempfile.TemporaryDirectory() as folder:
         hand = mnist_hand(mnist.test)
         speed = compare_speed(readers, Path(folder), hand)
@@ -113,7 +128,20 @@ def main() -> None:
             for name, some in pages.items()
         }
     composed["all"] = {m: statistics.mean(kind[m] for kind in composed.values()) for m in readers}
-    record("digits", {"photos": compare(cases), "composed_pages": composed, "speed": speed})
+    results = {"photos": compare(cases), "composed_pages": composed, "speed": speed}
+
+    sums = [random_sums(3, seed) for seed in range(100, 100 + 2 * len(PAGES))]
+    styles = enumerate(zip(sums, [*PAGES.values()] * 2, strict=True))
+    kinds = {
+        "photos": [(load_image(path, at_least=1200), text) for path, text in cases],
+        "photos with signs": [(load_image(path, at_least=1200), text) for path, text in marks],
+        "composed sums": [(compose_page(text, page, n, hand), text) for n, (text, page) in styles],
+    }
+    every_mark = {
+        name: {"upright": score_marks(some, [0]), "turned": score_marks(some, [1, 2, 3])}
+        for name, some in kinds.items()
+    }
+    record("digits", results | {"every_mark": every_mark})
 
 
 if __name__ == "__main__":

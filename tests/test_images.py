@@ -6,6 +6,7 @@ import pytest
 from PIL import Image, ImageCms, ImageOps
 
 from vislib import VislibError, load_image
+from vislib.preprocessing import Preprocessing
 
 CORNERS = np.array([[[255, 0, 0], [0, 255, 0]], [[0, 0, 255], [255, 255, 0]]], dtype=np.uint8)
 PICTURE = Image.fromarray(CORNERS.repeat(32, axis=0).repeat(48, axis=1))
@@ -183,3 +184,26 @@ def test_a_path_may_start_at_home_and_a_missing_one_says_where_it_looked(tmp_pat
         with pytest.raises(VislibError) as caught:
             load_image(path)
         assert str(caught.value) == f"{path}: No such file. Looked for {place}"
+
+
+@pytest.mark.parametrize(
+    ("white", "kind"), [(1.0, "f4"), (255.0, "f4"), (4095, "u2"), (1023, "u2")]
+)
+def test_deep_files_fill_the_range_despite_an_overshoot(tmp_path, white, kind):
+    values = np.tile(np.linspace(0, white, 256), (20, 1)).astype(kind)
+    if kind == "f4":
+        values[5, 5] = 1.01 * white
+    Image.fromarray(values).save(path := tmp_path / "deep.tif")
+    np.testing.assert_allclose(np.array(load_image(path))[0, :, 0], np.arange(256), atol=1)
+
+
+@pytest.mark.parametrize("kind", ["deep", "transparent", "turned"])
+def test_a_pillow_picture_gives_a_model_the_pixels_of_its_file(tmp_path, kind):
+    ramp, exif = np.tile(np.arange(0, 240, 4, dtype=np.uint8), (40, 1)), Image.Exif()
+    picture = Image.fromarray(ramp.astype("u2") * 257 if kind == "deep" else ramp)
+    if kind == "transparent":
+        picture.putalpha(picture.transpose(Image.Transpose.FLIP_LEFT_RIGHT))
+    exif[274] = 6 if kind == "turned" else 1
+    picture.save(path := tmp_path / "picture.png", exif=exif)
+    steps = Preprocessing.unscaled(16)
+    assert steps.pixels(Image.open(path)).equal(steps.pixels(steps.open(path)))
