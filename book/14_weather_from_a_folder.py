@@ -490,8 +490,8 @@ claim("the small CNN scores about 96% over the five folds", between(accuracy, 0.
 # seeds, and gets between 96% and 97% each time.
 #
 # Have we reached the tutorial's target, then? Probably, but we have not shown it. The interval, for
-# which we counted groups because a copy is not new evidence, reaches down to about 95%, and whether
-# it starts just above or just below is the luck of the run. We also chose the network's settings by
+# which we counted groups because a copy is not new evidence, reaches down to 94% or 95%, and just
+# where it starts is the luck of the run. We also chose the network's settings by
 # this same cross-validation, which flatters it a little. What we can report is "about 96%, give or
 # take a point or so".
 #
@@ -534,7 +534,7 @@ print(f"test accuracy: {result.accuracy:.1%}, probably {low:.1%} to {high:.1%}")
 claim("the final model passes 91% on the test", above(result.accuracy, 0.91))
 
 # %% [markdown]
-# Expect 94% or 95%, a point or two below the cross-validation score, so the test may well miss the
+# Expect 93% to 95%, a little below the cross-validation score, so the test may well miss the
 # target. The seed or the processor's rounding can move it by a photo or two, and the interval is
 # some eight points wide, so it cannot settle the question either way. Report it as it comes, with
 # its interval, since trying other seeds until it passed would make it worthless.

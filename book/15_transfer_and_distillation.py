@@ -159,7 +159,7 @@ print(f"frozen ResNet-18: {frozen:.1%}")
 claim("a linear layer on frozen features passes 88%", above(frozen, 0.88))
 
 # %% [markdown]
-# That is only a few points short of chapter 14's network, with no convolution trained on weather at
+# That is within a few points of chapter 14's network, with no convolution trained on weather at
 # all. Let us try two stronger backbones. ResNet-50 is a deeper ResNet. DINOv2 is a *vision
 # transformer*, which cuts a picture into patches and lets every patch draw on every other, in place
 # of convolutions. It learned from 142 million photos with no labels, by being asked to give similar
@@ -422,8 +422,8 @@ claim("DINOv2 with 2 photos beats the CNN with 60", above(on_objects[0, 2], on_o
 
 # %% [markdown]
 # The two charts tell different stories. On weather, transfer saves few photos. With a handful, the
-# backbones are about level with the small CNN or a few points ahead, since even a new network
-# learns this task quickly. ResNet-18's curve then flattens, below what its linear layer reached. A
+# backbones are a little ahead of the small CNN or a little behind, since even a new network learns
+# this task quickly. ResNet-18's curve then flattens, at or below what its linear layer reached. A
 # centre is only an average, which more photos soon cease to move, while a trained layer goes on
 # learning which features matter. So when photos are plentiful, train the layer.
 #

@@ -157,3 +157,21 @@ def test_muon_computes_in_the_precision_that_fit_was_given():
     model = Network()
     next(fit(model, BATCHES, optimizer := Muon(model.parameters(), lr=0.01), 1, **EXACT))
     assert optimizer.precision == torch.float32
+
+
+@pytest.mark.parametrize("flattens_by_view", [False, True])
+def test_weight_normed_convolutions_get_the_quick_layout_if_the_model_can_take_it(flattens_by_view):
+    class Model(nn.Module):
+        def __init__(self):
+            super().__init__()
+            self.convolution = nn.utils.parametrizations.weight_norm(nn.Conv2d(3, 2, 3))
+
+        def forward(self, pictures):
+            layouts.append(pictures.is_contiguous(memory_format=torch.channels_last))
+            maps = self.convolution(pictures)
+            return maps.view(len(maps), -1) if flattens_by_view else maps.flatten(1)
+
+    layouts, model = [], Model()
+    batches = [(torch.randn(2, 3, 5, 5), torch.tensor([0, 1]))] * 2
+    list(fit(model, batches, torch.optim.SGD(model.parameters(), 0.1), 1, device="cpu"))
+    assert layouts == ([True, False, False] if flattens_by_view else [True, True])

@@ -11,12 +11,14 @@ from torch.nn.parameter import is_lazy
 from vislib.devices import computing_in
 
 
-def to_device(batch: Any, device: torch.device) -> Any:
+def to_device(batch: Any, device: torch.device, lay_out: bool = False) -> Any:
     """Move every tensor, however deep in lists, tuples and dictionaries it lies."""
     if isinstance(batch, Mapping):
-        return {name: to_device(part, device) for name, part in batch.items()}
+        return {name: to_device(part, device, lay_out) for name, part in batch.items()}
     if isinstance(batch, list | tuple):  # a named tuple is built by its `_make`
-        return getattr(batch, "_make", type(batch))(to_device(part, device) for part in batch)
+        return getattr(batch, "_make", type(batch))(to_device(x, device, lay_out) for x in batch)
+    if lay_out and isinstance(batch, Tensor) and batch.ndim == 4:
+        return batch.to(device, memory_format=torch.channels_last)
     return batch.to(device) if isinstance(batch, Tensor) else batch
 
 
@@ -32,6 +34,8 @@ def running(
         weights = [weight for group in optimizer.param_groups for weight in group["params"]]
     filters = {one: one.data for one in weights if not is_lazy(one) and one.ndim == 4}
     buffers = {values: values.clone() for values in model.buffers() if not is_lazy(values)}
+    # Filters that are computed, as by weight norm, lose their layout, so pictures must carry it.
+    lay_out = device.type != "mps" and any(hasattr(layer, "parametrizations") for layer in modes)
 
     def arrange(layout: torch.memory_format | None) -> None:
         for weight, own in filters.items():
@@ -47,9 +51,10 @@ def running(
             values.data.copy_(before)
 
     def run(step: Callable, batch: Any, again: bool = False) -> Any:
+        nonlocal lay_out
         try:
             with computing_in(precision, device):
-                return step(model, to_device(batch, device))
+                return step(model, to_device(batch, device, lay_out := lay_out and not again))
         except RuntimeError as error:  # a model that flattens with `.view` fails on its first batch
             if again or "view size is not compatible" not in str(error):
                 raise
