@@ -52,7 +52,8 @@ def test_train_then_predict(tmp_path, capsys):
     assert main(["predict", str(tmp_path / "run"), "gone.jpg", str(photo), "--json"]) == 1
     printed = capsys.readouterr()
     [answer] = json.loads(printed.out)
-    assert answer == {"path": str(photo), "label": "bird", "confidence": pytest.approx(1, abs=0.3)}
+    assert answer.pop("confidence") == pytest.approx(1, abs=0.3)
+    assert answer == {"path": str(photo), "label": "bird", "unfamiliar": None}
     assert "gone.jpg" in printed.err and "practice" in printed.err
 
     before = contents(tmp_path)

@@ -32,7 +32,7 @@ def answer_with_patterned_weights(name, arguments):
     """These models are too large to keep, so their weights follow from their names."""
     model = ARCHITECTURES[name](classes=3, **arguments).eval()
     for key, values in model.state_dict().items():
-        if values.is_floating_point() and not key.endswith("running_var"):
+        if values.is_floating_point() and not key.endswith(("running_var", "spread")):
             pattern = torch.sin(
                 1.7 * torch.arange(values.numel()).double() ** 1.1 + sum(key.encode())
             )
@@ -42,7 +42,14 @@ def answer_with_patterned_weights(name, arguments):
     return model(inputs)[0].tolist()
 
 
-@pytest.mark.parametrize("case", json.loads((RELEASED / "1-patterned.json").read_text()))
+@pytest.mark.parametrize(
+    "case",
+    [
+        one
+        for path in sorted(RELEASED.glob("*-patterned.json"))
+        for one in json.loads(path.read_text())
+    ],
+)
 def test_large_released_architectures_compute_what_they_did(case):
     answer = answer_with_patterned_weights(case["architecture"], case["arguments"])
     assert answer == pytest.approx(case["logits"], abs=2e-3)
