@@ -157,10 +157,12 @@ def gather_pieces(blobs: list[Blob], height: float, whole: Container[Blob] = ())
             close = ((overlap > (beside, -0.3 * height)) & (extent < 1.5 * height)).all(axis=1)
             gaps = {}
             for other in np.flatnonzero(close) + index + 1:
-                if piece not in whole or blobs[other] not in whole:
-                    distance = gap(piece, blobs[other])
-                    if distance < could_complete(piece, blobs[other], height):
-                        gaps[other] = distance
+                reach = could_complete(piece, blobs[other], height)
+                between_boxes = max(0, -overlap[other - index - 1].min())  # quicker than `gap`
+                if between_boxes >= reach or (piece in whole and blobs[other] in whole):
+                    continue
+                if (distance := gap(piece, blobs[other])) < reach:
+                    gaps[other] = distance
             if gaps:
                 nearest = min(gaps, key=lambda other: gaps[other])
                 both = blobs[nearest] = join([piece, blobs[nearest]])

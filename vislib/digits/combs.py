@@ -8,18 +8,31 @@ from vislib.digits.rules import Rule
 FEWEST_TICKS = 4
 
 
-def find_ticks(ink: np.ndarray, grain: float, rule: Rule) -> list[Rule]:
+def find_ticks(ink: np.ndarray, grain: float, rules: list[Rule]) -> list[Rule]:
     """Strokes that stand on a rule, all along it, too evenly for any hand to have written them."""
+    crossing = [
+        rule.upright for rule in rules if len(rule.columns) > 0.9 * ink.shape[not rule.upright]
+    ]
+    if not rules or min(crossing.count(True), crossing.count(False)) > 2:  # squares are no comb
+        return []
+    wider = cv2.dilate(ink, np.ones((3, 3), np.uint8))  # so that a tick may lean a little
+    return [tick for rule in rules for tick in _ticks_on(wider, grain, rule)]
+
+
+def _ticks_on(ink: np.ndarray, grain: float, rule: Rule) -> list[Rule]:
     page, ticks = ink.T if rule.upright else ink, []
     slope = np.polyfit(rule.columns, rule.rows, 1)[0]
     for side in (-1, 1):
         # A strip beside the rule, in which each tick is a column that starts at the top.
-        away = side * (rule.thickness // 2 + 2 + np.arange(len(rule.columns) // 3)[:, None])
-        if len(_runs(_sample(page, rule, away[:5], slope).min(axis=0) > grain)) < FEWEST_TICKS:
+        away = side * (rule.thickness // 2 + 3 + np.arange(len(rule.columns) // 3)[:, None])
+        starts = (
+            _sample(page, rule, np.arange(len(rule.columns)), away[:5], slope).min(axis=0) > grain
+        )
+        if len(_runs(starts)) < FEWEST_TICKS:
             continue
-        strip = _sample(page, rule, away, slope)
-        marked = cv2.dilate(strip, np.ones((1, 3), np.uint8)) > grain
-        lengths = np.logical_and.accumulate(marked).sum(axis=0)
+        places, lengths = np.flatnonzero(starts), np.zeros(len(starts), int)
+        marked = _sample(page, rule, places, away, slope) > grain
+        lengths[places] = np.logical_and.accumulate(marked).sum(axis=0)
         ticks += [
             Rule(
                 not rule.upright,
@@ -31,8 +44,13 @@ def find_ticks(ink: np.ndarray, grain: float, rule: Rule) -> list[Rule]:
     return ticks
 
 
-def _sample(page: np.ndarray, rule: Rule, away: np.ndarray, slope: float) -> np.ndarray:
-    rows, columns = (rule.rows + away).round(), (rule.columns - slope * away).round()
+def _sample(
+    page: np.ndarray, rule: Rule, places: np.ndarray, away: np.ndarray, slope: float
+) -> np.ndarray:
+    rows, columns = (
+        (rule.rows[places] + away).round(),
+        (rule.columns[places] - slope * away).round(),
+    )
     return page[
         rows.astype(int).clip(0, len(page) - 1), columns.astype(int).clip(0, page.shape[1] - 1)
     ]

@@ -63,7 +63,7 @@ def read_digits(photo: PathLike | Image.Image, run: Run | None = None) -> Readin
     sheet, corner = crop_to_sheet(whole)
     ink, grain = remove_grain(even_light(dark_on_light(sheet)))
     rules = find_all_rules(ink, grain)
-    ink = erase(ink, [tick for rule in rules for tick in find_ticks(ink, grain, rule)])
+    ink = erase(ink, find_ticks(ink, grain, rules))
     attempts = [_read_page(writing, grain, run) for writing in without_rules(ink, grain, rules)]
     lines, turns = max(attempts, key=lambda attempt: _ink_explained(attempt[0]))
     spaces, scale = find_spaces(lines), np.divide(picture.info["full_size"], whole.shape[::-1])
