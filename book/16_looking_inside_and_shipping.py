@@ -392,8 +392,13 @@ names, steps = json.loads(notes["classes"]), json.loads(notes["preprocessing"])
 
 def ask_onnx(picture):
     upright = ImageOps.exif_transpose(picture).convert("RGB")
-    to_square = Image.Image.resize if steps["whole"] else ImageOps.fit  # all of it, or its middle
-    square = to_square(upright, (steps["size"], steps["size"]), Image.Resampling.BICUBIC)
+    size, method = (steps["size"], steps["size"]), Image.Resampling.BICUBIC
+    if steps["padded"]:  # all of it, between grey bars
+        square = ImageOps.pad(upright, size, method, color="gray")
+    elif steps["whole"]:  # all of it, squashed
+        square = upright.resize(size, method)
+    else:  # its middle
+        square = ImageOps.fit(upright, size, method)
     values = (np.asarray(square) / 255 - steps["mean"]) / steps["std"]
     batch = values.transpose(2, 0, 1)[None].astype(np.float32)  # HWC to CHW, and a batch of one
     outputs = session.run(["logits"], {"pictures": batch})  # the names that export_onnx gave them

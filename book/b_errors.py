@@ -191,8 +191,7 @@ print(f"Fixed: {functional.cross_entropy(model(pictures), from_one - 1):.1f}")
 # (torch.FloatTensor) and weight type (torch.cuda.FloatTensor) should be the same*. So that this
 # cell fails on any computer, it uses `"meta"`, a pretend device. The usual cause is the first line:
 # `.to` moves a *module* where it stands, but for a *tensor* it returns a moved copy, which you must
-# keep. Remember too that `fit` and `evaluate` leave your model on the GPU, and `model.cpu()` brings
-# it back.
+# keep. Remember too that `fit` leaves your model on the GPU, and `model.cpu()` brings it back.
 
 # %% tags=["varies"]
 pictures.to("meta")  # the copy is thrown away

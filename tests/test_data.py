@@ -81,6 +81,21 @@ def test_statistics_of_any_number_type_give_float32_inputs(number):
     assert inputs.dtype == torch.float32 and inputs.item() == pytest.approx(0.1)
 
 
+@pytest.mark.parametrize("shape", [(90, 30), (30, 90), (64, 48), (50, 50)])
+def test_padding_keeps_the_corners_and_the_shape(shape):
+    steps = Preprocessing(60, (0, 0, 0), (1, 1, 1), padded=True)
+    pixels = steps.pixels(Image.new("RGB", shape, "red"))
+    red = pixels[0] == 255
+    assert [red.sum(dim=1).max(), red.sum(dim=0).max()] == [60 * n / max(shape) for n in shape]
+    assert (pixels[:, ~red] == 128).all()
+
+
+@pytest.mark.parametrize("shape", [(5000, 1), (2, 900)])
+def test_a_sliver_is_not_padded_to_nothing(shape):
+    steps = Preprocessing(60, (0,), (1,), padded=True)
+    assert (steps.pixels(Image.new("L", shape, 200)) == 200).all()
+
+
 def test_a_wide_picture_is_cropped_and_not_squashed():
     picture = Image.new("RGB", (300, 60), "red")
     picture.paste("blue", (90, 0, 210, 60))

@@ -19,6 +19,7 @@ from PIL import Image, ImageOps
 from vislib import VislibError, preprocessing
 from vislib.cli import main
 from vislib.folders.head import choose_head
+from vislib.folders.report import _over_photo
 from vislib.folders.scoring import score_folder
 from vislib.folders.training import train_folder
 from vislib.gradcam import grad_cam
@@ -168,6 +169,16 @@ def test_a_stopped_run_resumes_only_on_the_same_photos(
         (tmp_path / name / "model.safetensors").read_bytes() for name in ("stopped", "new")
     )
     assert first == second and not list(tmp_path.glob("stopped/checkpoint*"))
+
+
+@pytest.mark.parametrize("padded", [False, True])
+@pytest.mark.parametrize("size", [(240, 80), (90, 200), (100, 100)])
+def test_the_reports_heat_lies_over_what_the_model_saw(size, padded):
+    photo = Image.new("L", size)
+    photo.paste(255, (10, 10, 40, 40))
+    steps = preprocessing.Preprocessing(224, (0,), (1,), whole=True, padded=padded)
+    heat = _over_photo(steps.pixels(photo).float(), size[::-1], padded)
+    assert ((heat > 190).numpy() != (np.array(photo) > 0)).sum() < 130  # the square's outline
 
 
 def test_from_scratch_tells_left_from_right(tmp_path):

@@ -23,9 +23,9 @@ except ModuleNotFoundError as error:
     ) from error
 
 STEPS = (
-    "Turn the photo upright and into RGB (grey if there is one mean). Take all of it if `whole`, "
-    "or else the central square, whose side is `crop` times the shorter one. Resize that to a "
-    "square of `size` by `interpolation`. "
+    "Turn the photo upright and into RGB (grey if there is one mean). If `padded`, centre it on a "
+    "square of grey 128. Otherwise take all of it if `whole`, or else the central square, whose "
+    "side is `crop` times the shorter one. Resize that to a square of `size` by `interpolation`. "
     "Divide by 255, subtract `mean` and divide by `std`. Pass float32 of shape (pictures, "
     "channels, size, size). The logits are in the order of `classes`."
 )

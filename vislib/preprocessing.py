@@ -23,6 +23,7 @@ class Preprocessing:
     crop: float = 1.0  # how much of the picture's shorter side the square takes
     interpolation: str = "bicubic"  # one of Pillow's ways of resizing
     whole: bool = False  # squash all of the picture into the square, and cut nothing off
+    padded: bool = False  # or keep its shape as well, and fill the rest of the square with grey
 
     def __post_init__(self) -> None:
         pairs = list(zip(self.mean, self.std, strict=True))
@@ -54,7 +55,9 @@ class Preprocessing:
         """A picture or its central square, at the model's size, as uint8 (channels, size, size)."""
         picture = load_image(picture)  # upright and in 8 bits, as its file would be
         method, size = Image.Resampling[self.interpolation.upper()], self.size
-        if self.whole:
+        if self.padded and max(picture.size) < size * min(picture.size):  # else it would vanish
+            square = ImageOps.pad(picture, (size, size), method, color="gray")
+        elif self.whole or self.padded:
             square = picture.resize((size, size), method)
         elif self.crop == 1:
             square = ImageOps.fit(picture, (size, size), method)

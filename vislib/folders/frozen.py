@@ -22,7 +22,8 @@ class OnFrozenFeatures:
     def __init__(self, backbone: str, classes: int, precision: torch.dtype) -> None:
         self.model = FrozenFeatures(classes, backbone, pretrained=True)
         self.model.to(memory_format=torch.channels_last)  # type: ignore[call-overload]
-        self.preprocessing = replace(preprocessing_for(self.model.backbone), crop=1, whole=True)
+        # A crop could lose the subject, and the backbone is worse at things that are squashed.
+        self.preprocessing = replace(preprocessing_for(self.model.backbone), crop=1, padded=True)
         self.precision = precision
 
     def encode(self, pixels: Tensor) -> Tensor:

@@ -11,6 +11,7 @@ import torch
 from matplotlib.figure import Figure
 from PIL import Image
 from torch import Tensor
+from torch.nn import functional
 
 from vislib.errors import VislibError
 from vislib.evaluation import Evaluation
@@ -54,6 +55,14 @@ def make_report(run: Run, photos: Photos, scored: Tensor, logits: Tensor) -> str
     )
 
 
+def _over_photo(heat: Tensor, shape: tuple[int, int], padded: bool) -> Tensor:
+    """Bring the heat on the model's square to the photo's height and width, without any bars."""
+    side = max(shape)
+    heat = functional.interpolate(heat[None], side if padded else shape, mode="bilinear")[0, 0]
+    top, left = (heat.shape[0] - shape[0]) // 2, (heat.shape[1] - shape[1]) // 2
+    return heat[top : top + shape[0], left : left + shape[1]]
+
+
 def _worst_answers(run: Run, files: list[Photo], result: Evaluation) -> list[dict[str, Any]]:
     """The most confident mistakes, and then the closest calls if there are few."""
     confidences, answers = result.logits.softmax(dim=1).max(dim=1)
@@ -68,16 +77,14 @@ def _worst_answers(run: Run, files: list[Photo], result: Evaluation) -> list[dic
         inputs = run.preprocessing(run.preprocessing.pixels(picture)[None])
         picture.thumbnail((256, 256))
         heat = grad_cam(run.model, inputs, answers[[index]])
-        heat = torch.nn.functional.interpolate(heat[None], picture.size[::-1], mode="bilinear")
+        heat = _over_photo(heat, picture.size[::-1], run.preprocessing.padded)
         examples.append(
             {
                 "photo": files[index],
                 "answer": run.classes[answers[index]],
                 "confidence": confidences[index].item(),
                 "picture": _embed(picture),
-                "heat": _embed(
-                    overlay(torch.tensor(np.array(picture)).permute(2, 0, 1), heat[0, 0])
-                ),
+                "heat": _embed(overlay(torch.tensor(np.array(picture)).permute(2, 0, 1), heat)),
             }
         )
     return examples
