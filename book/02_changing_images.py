@@ -9,7 +9,7 @@
 # follows. Edits come in two families: some *move* pixels, and others *change their values*. By the
 # end of this chapter you will be able to do both with Pillow, rebuild four of a photo editor's
 # sliders in a line of NumPy each, and read a histogram to see what an edit did. The chapter runs in
-# about ten seconds.
+# under half a minute.
 
 # %% tags=["setup", "hide-cell"]
 # Set-up. Inside a copy of the book, this only finds the library. Elsewhere, as on Colab, it

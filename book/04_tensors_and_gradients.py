@@ -8,7 +8,7 @@
 # It can, and the method is the one that trains every network in this book: measure how wrong the
 # numbers are, find which way each should move to be less wrong, and move them a little. By the end
 # of the chapter you will have written that loop, first by hand and then with PyTorch's tools. You
-# need no calculus beyond the idea of a slope. The chapter runs in about ten seconds.
+# need no calculus beyond the idea of a slope. The chapter runs in seconds.
 
 # %% tags=["setup", "hide-cell"]
 # Set-up. Inside a copy of the book, this only finds the library. Elsewhere, as on Colab, it

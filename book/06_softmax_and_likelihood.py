@@ -10,7 +10,7 @@
 # chapter builds one in two steps: turn the model's outputs into probabilities, then score the
 # probability of the true class. The result, cross-entropy, trains nearly every classifier in use.
 # You will be able to write it, read its value, and avoid the two bugs that come with it. The
-# chapter runs in about ten seconds.
+# chapter runs in under half a minute.
 
 # %% tags=["setup", "hide-cell"]
 # Set-up. Inside a copy of the book, this only finds the library. Elsewhere, as on Colab, it

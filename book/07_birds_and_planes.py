@@ -7,8 +7,8 @@
 #
 # We have all the parts: data from chapter 5, a loss from chapter 6, and gradient descent from
 # chapter 4. In this chapter you will assemble them into a complete training loop, see what the
-# model has learned, choose its settings, and find out where it breaks. The chapter runs in a minute
-# or two.
+# model has learned, choose its settings, and find out where it breaks. The chapter runs in two to
+# six minutes.
 
 # %% tags=["setup", "hide-cell"]
 # Set-up. Inside a copy of the book, this only finds the library. Elsewhere, as on Colab, it

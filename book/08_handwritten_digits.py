@@ -8,7 +8,7 @@
 #
 # This was the problem on which convolutional networks first proved themselves. In this chapter you
 # will build one, race it against a linear model, study the mistakes that it still makes, and save
-# it for later. The chapter runs in a minute or two, after a download of 12 MB.
+# it for later. The chapter runs in two to four minutes, after a download of 12 MB.
 
 # %% tags=["setup", "hide-cell"]
 # Set-up. Inside a copy of the book, this only finds the library. Elsewhere, as on Colab, it

@@ -9,7 +9,7 @@
 #
 # In this chapter you will build two CNNs, the second with three kinds of layer that most modern
 # networks use. You will learn to read a network's shapes, watch it train, and find out which
-# classes it confuses. The chapter runs in about three minutes.
+# classes it confuses. The chapter runs in three to ten minutes.
 
 # %% tags=["setup", "hide-cell"]
 # Set-up. Inside a copy of the book, this only finds the library. Elsewhere, as on Colab, it

@@ -9,7 +9,7 @@
 # In this chapter you will follow the gradient through a deep network, and meet two troubles. Better
 # starting weights cure the first. The second is that failure, and you will cure it with a single
 # `+`. The result is the residual network, or ResNet, and you will train one and use it on a
-# photograph. The chapter runs in five or six minutes.
+# photograph. The chapter runs in five to ten minutes.
 
 # %% tags=["setup", "hide-cell"]
 # Set-up. Inside a copy of the book, this only finds the library. Elsewhere, as on Colab, it

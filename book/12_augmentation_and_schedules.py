@@ -9,7 +9,7 @@
 # In this chapter we keep just 3,000 pictures, and try the best-known remedies on them. You will
 # learn to make new pictures from old ones, to restrain a network's weights and its confidence, and
 # to shape the learning rate. Above all, you will learn to tell a real gain from a lucky seed. The
-# chapter runs in about three minutes.
+# chapter runs in three to six minutes.
 
 # %% tags=["setup", "hide-cell"]
 # Set-up. Inside a copy of the book, this only finds the library. Elsewhere, as on Colab, it

@@ -9,7 +9,8 @@
 #
 # In this chapter you will find out by measuring. You will profile a training step, change one thing
 # at a time, see what each change is worth, and then train that model yourself. The method matters
-# more than the tricks, since it works on any slow program. The chapter runs in a minute or two.
+# more than the tricks, since it works on any slow program. The chapter runs in two or three
+# minutes.
 
 # %% tags=["setup", "hide-cell"]
 # Set-up. Inside a copy of the book, this only finds the library. Elsewhere, as on Colab, it

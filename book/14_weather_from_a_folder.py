@@ -9,8 +9,8 @@
 #
 # In this chapter you will load a folder of photos, find the copies hiding in it, and split it
 # fairly. You will train the tutorial's network, see why its score comes and goes, and replace it
-# with a smaller one and a better way of measuring. The chapter runs in five or six minutes, and
-# downloads 91 MB the first time.
+# with a smaller one and a better way of measuring. The chapter runs in five to fifteen minutes,
+# and downloads 91 MB the first time.
 
 # %% tags=["setup", "hide-cell"]
 # Set-up. Inside a copy of the book, this only finds the library. Elsewhere, as on Colab, it

@@ -8,8 +8,8 @@
 #
 # It can, and this is how most image classifiers are really made. In this chapter you will download
 # a trained network, reuse it in two ways, and measure how many photos it saves you. Then you will
-# make a large model teach a small one. The chapter runs in three or four minutes, and downloads 240
-# MB of weights the first time.
+# make a large model teach a small one. The chapter runs in three to seven minutes, and downloads
+# 240 MB of weights the first time.
 
 # %% tags=["setup", "hide-cell"]
 # Set-up. Inside a copy of the book, this only finds the library. Elsewhere, as on Colab, it

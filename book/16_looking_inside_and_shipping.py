@@ -8,7 +8,7 @@
 #
 # In this chapter you will learn a way to answer each of those, and then pack the model into a file
 # that runs without PyTorch. At the end you will do the whole job, from a folder of your own photos
-# to a report, in one line. The chapter runs in about a minute.
+# to a report, in one line. The chapter runs in one to three minutes.
 
 # %% tags=["setup", "hide-cell"]
 # Set-up. Inside a copy of the book, this only finds the library. Elsewhere, as on Colab, it

@@ -4,7 +4,7 @@
 # Many older tutorials, and a good deal of working code, use TensorFlow 1 with its library TF-Slim.
 # The ideas are those of this book under other names. This page translates them, and then shows how
 # to write and read TensorFlow's data files without installing TensorFlow. It assumes chapters 4 to
-# 10, and runs in under a minute.
+# 10, and runs in about a minute.
 
 # %% tags=["setup", "hide-cell"]
 # Set-up. Inside a copy of the book, this only finds the library. Elsewhere, as on Colab, it
