@@ -18,7 +18,7 @@ from PIL import Image, ImageOps
 
 from vislib import VislibError, preprocessing
 from vislib.cli import main
-from vislib.folders.head import choose_head
+from vislib.folders.head import choose_head, first_as_good
 from vislib.folders.report import _over_photo
 from vislib.folders.scoring import score_folder
 from vislib.folders.training import train_folder
@@ -254,6 +254,13 @@ def test_optional_features_are_used_only_if_they_help(useful):
     choices = {"some": torch.arange(204) >= 200, "all": torch.arange(204) >= 0}
     head = choose_head(features, labels, [(~validation, validation)], ~validation, choices)
     assert bool(head.layer.weight[:, :200].any()) == useful
+
+
+def test_a_lead_that_luck_explains_does_not_change_the_features():
+    plain, luck = torch.ones(100), torch.tensor([0.5, -0.5] * 50)  # a standard error of 0.05
+    assert first_as_good({"plain": plain, "more": plain + luck - 0.04}) == "plain"
+    assert first_as_good({"plain": plain, "more": plain + luck - 0.06}) == "more"
+    assert first_as_good({"plain": plain[:1], "more": plain[:1] / 2}) == "more"
 
 
 @pytest.mark.skipif(

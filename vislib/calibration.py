@@ -6,8 +6,8 @@ from torch import Tensor
 from torch.nn import functional
 
 
-def cautious_loss(logits: Tensor, labels: Tensor, weights: Tensor | None = None) -> float:
-    """Cross-entropy that doubts the labels a little, and more when there are few of them.
+def cautious_losses(logits: Tensor, labels: Tensor, weights: Tensor | None = None) -> Tensor:
+    """Each picture's cross-entropy, doubting the labels a little, and more when there are few.
 
     Twenty right answers out of twenty are no reason to be certain, but plain cross-entropy would
     reward confidence without limit. The idea is John Platt's (1999).
@@ -15,7 +15,11 @@ def cautious_loss(logits: Tensor, labels: Tensor, weights: Tensor | None = None)
     doubt = 1 / (len(labels) + 2)
     losses = functional.cross_entropy(logits, labels, label_smoothing=doubt, reduction="none")
     shares = torch.ones_like(losses) if weights is None else weights[labels]
-    return float(losses @ shares / shares.sum())
+    return losses * shares / shares.mean()
+
+
+def cautious_loss(logits: Tensor, labels: Tensor, weights: Tensor | None = None) -> float:
+    return cautious_losses(logits, labels, weights).mean().item()
 
 
 def fit_temperature(logits: Tensor, labels: Tensor, weights: Tensor | None = None) -> float:

@@ -89,8 +89,9 @@ class FineTuned(OnFrozenFeatures):
         after, temperature = calibrate(
             evaluate(model, checking, precision=self.precision).logits, truth
         )
-        frozen.metrics["history"], frozen.metrics["chosen"]["fine_tuned"] = history, after < before
-        if after >= before:
+        better = bool(after.mean() < before.mean())
+        frozen.metrics["history"], frozen.metrics["chosen"]["fine_tuned"] = history, better
+        if not better:
             return frozen
         frozen.metrics["chosen"]["temperature"] = temperature
         apply_temperature(model.get_submodule("head"), temperature)

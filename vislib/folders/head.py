@@ -11,7 +11,7 @@ from torch import Tensor, nn
 from torch.nn import functional
 from torch.optim import LBFGS
 
-from vislib.calibration import cautious_loss, fit_temperature
+from vislib.calibration import cautious_losses, fit_temperature
 from vislib.steps import measure, supervised
 from vislib.training import Epoch
 
@@ -74,11 +74,20 @@ def train_linear(
     return layer, history
 
 
-def calibrate(logits: Tensor, labels: Tensor) -> tuple[float, float]:
-    """The loss at the best temperature, with every class counting equally, and that temperature."""
+def calibrate(logits: Tensor, labels: Tensor) -> tuple[Tensor, float]:
+    """The losses at the best temperature, with all classes equal, and that temperature."""
     weights = class_weights(labels, logits.shape[1])
     temperature = fit_temperature(logits, labels, weights)
-    return cautious_loss(logits / temperature, labels, weights), temperature
+    return cautious_losses(logits / temperature, labels, weights), temperature
+
+
+def first_as_good(losses: Mapping[str, Tensor]) -> str:
+    """The first whose mean is within one standard error of the lowest, as luck would explain."""
+    best = min(losses.values(), key=lambda each: each.mean().item())
+    gaps = {name: each - best for name, each in losses.items()}
+    return next(
+        name for name, gap in gaps.items() if gap.mean() <= gap.std(correction=0) / len(gap) ** 0.5
+    )
 
 
 @torch.enable_grad()
@@ -91,7 +100,8 @@ def choose_head(
 ) -> Head:
     """Choose some of the features, then a decay, and train with them on the `learning` rows.
 
-    A trial is two masks of rows: to train on, and to judge by. `choices` are masks of features.
+    A trial is two masks of rows: to train on, and to judge by. `choices` are masks of features,
+    with the simplest first.
     """
     classes = int(labels.max()) + 1
     # A class that a trial lacks cannot be judged by it. With nothing left, the training rows judge.
@@ -100,7 +110,7 @@ def choose_head(
     truth = torch.cat([labels[held] for _, held in trials])
 
     @cache
-    def attempt(name: str, decay: float) -> tuple[float, float, list[Epoch]]:
+    def attempt(name: str, decay: float) -> tuple[Tensor, float, list[Epoch]]:
         logits, columns = [], features[:, choices[name]]
         for train, held in trials:
             judges = columns[held], labels[held]
@@ -108,8 +118,8 @@ def choose_head(
             logits.append(layer(judges[0]).detach())
         return *calibrate(torch.cat(logits), truth), history
 
-    name = min(choices, key=lambda name: attempt(name, DECAYS[1])[0])
-    decay = min(DECAYS, key=lambda decay: attempt(name, decay)[0])
+    name = first_as_good({name: attempt(name, DECAYS[1])[0] for name in choices})
+    decay = min(DECAYS, key=lambda decay: attempt(name, decay)[0].mean().item())
     _, temperature, history = attempt(name, decay)
     layer, _ = train_linear(features[learning] * choices[name], labels[learning], classes, decay)
     apply_temperature(layer, temperature)
