@@ -98,7 +98,7 @@ def texture(random: np.random.Generator) -> np.ndarray:
     noise = sum(
         cv2.resize(random.normal(0, cells**-0.5, (cells, cells)), (64, 64)) for cells in (4, 9, 24)
     )
-    mask = np.greater(noise, np.median(noise)).astype(np.uint8)
+    mask = np.array(noise > np.median(noise), np.uint8)
     _, patches, boxes, _ = cv2.connectedComponentsWithStats(mask)
     shades = (90 + 300 * (noise - np.median(noise))).clip(0, 255).astype(np.uint8)
     return cropped(shades * (patches == 1 + boxes[1:, 4].argmax())).ink
