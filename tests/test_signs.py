@@ -5,7 +5,7 @@ import pytest
 import skimage.data
 from PIL import Image
 
-from benchmarks.digit_pages import PAGES, count_errors, random_sums
+from benchmarks.digit_pages import PAGES, count_errors, random_sums, random_text
 from vislib.cli import main
 from vislib.digits import read_digits
 from vislib.digits.blobs import Blob, quarter_turned
@@ -50,6 +50,12 @@ def test_a_turned_page_gives_the_same_text_with_its_own_boxes(name, turns):
     for ours, theirs in zip(upright.digits, turned.digits, strict=True):
         (mask := Image.new("1", page.size)).paste(1, ours.box)
         assert theirs.box == pytest.approx(mask.rotate(90 * turns, expand=True).getbbox(), abs=4)
+
+
+@pytest.mark.parametrize("seed", range(35, 40))
+def test_runs_of_touching_digits_do_not_turn_a_page_over(seed):
+    text = random_text(2, 8, seed)
+    assert count_errors(read_digits(compose_page(text, Page(spacing=-0.1), seed)).text, text) <= 6
 
 
 def test_four_quarter_turns_bring_a_blob_home():

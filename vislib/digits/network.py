@@ -47,7 +47,9 @@ def count_turns(blobs: list[Blob], run: Run) -> int:
     answers = _ask(voters, run, TURNS)
     odds = np.column_stack([1 - answers.sum(axis=1), answers / TURNED_SHARE])
     votes = np.log(odds / odds.sum(axis=1, keepdims=True) + 0.02)  # no blob has a veto
-    sizes = np.array([max(blob.ink.shape) for blob in voters])
-    totals = np.minimum(sizes / np.percentile(sizes, 75), 1) ** 2 @ votes
+    short, long = np.sort([blob.ink.shape for blob in voters]).T
+    # Specks count for less, and so do long shapes: a 1, or a run of touching digits.
+    weights = np.minimum(long / np.percentile(long, 75), 1) * np.minimum(1.6 * short / long, 1)
+    totals = weights**2 @ votes
     totals[0] += 2.5 if len(voters) < 4 else 1.5  # most photos are upright, and 69 reads either way
     return int(totals.argmax())

@@ -45,11 +45,20 @@ def find_rules(ink: np.ndarray, grain: float, upright: bool) -> list[Rule]:
         voters.view(np.uint8), 2, np.radians(1 / 3), shortest // 8,
         min_theta=np.radians(70), max_theta=np.radians(110),
     )  # fmt: skip
-    rules = []
-    for distance, angle in [] if found is None else found.reshape(-1, 2)[:MOST_LINES]:
-        rows = (distance - columns * np.cos(angle)) / np.sin(angle)
-        if crests[band_around(rows[::8], 2, page), columns[::8]].sum() < shortest / 20:
-            continue  # a quick look shows that an earlier rule has taken its points
+    if found is None or not len(found):
+        return []
+    distances, angles = found.reshape(-1, 2)[:MOST_LINES].T[..., None]
+    # A quick look at every eighth column of all the lines: where does each run without a break?
+    glance = (distances - columns[::8] * np.cos(angles)) / np.sin(angles)
+    glance = glance.round().astype(int).clip(2, len(page) - 3)
+    along = marked[glance, columns[::8]].view(np.uint8)
+    along = cv2.morphologyEx(along, cv2.MORPH_OPEN, np.ones((1, shortest // 8 - 1 | 1), np.uint8))
+    rules, nearby = [], np.arange(-2, 3)[:, None]
+    for line in np.flatnonzero(along.any(axis=1)):
+        at = np.flatnonzero(along[line])
+        if crests[glance[line, at] + nearby, 8 * at].sum() < shortest / 20:
+            continue  # an earlier rule has taken its points
+        rows = (distances[line] - columns * np.cos(angles[line])) / np.sin(angles[line])
         inside = (rows > -2) & (rows < len(page) + 1)
         run = longest_run(inside & marked[band_around(rows, 0, page)[0], columns])
         if len(run) < shortest:
