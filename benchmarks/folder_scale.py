@@ -1,7 +1,7 @@
 """Time and peak memory of the folder commands, as photos grow in number and in size.
 
 The photos are CIFAR-10's, enlarged, so the accuracies also say how the backbones do on objects.
-Measuring memory needs Linux, which never reports less for a child than this process held (1.05 GB).
+Measuring memory needs Linux, which never reports less for a child than this process held.
 """
 
 import json
@@ -23,8 +23,8 @@ RESNET50 = ("--backbone", "resnet50.a1_in1k")
 CASES: dict[tuple[int, int], list[tuple[str, ...]]] = {  # (photos, width): the options of each run
     (200, 640): [()],
     (200, 4000): [()],
-    (1000, 640): [(), ("--float32",), RESNET50, ("--scratch",)],
-    (10_000, 640): [(), ("--scratch",)],
+    (2000, 640): [(), RESNET50, ("--scratch",)],
+    (20_000, 640): [(), ("--scratch",)],
 }
 
 
@@ -52,7 +52,7 @@ def measure(*arguments: str | Path) -> dict[str, Any]:
 
 
 def main() -> None:
-    pictures, results = load_cifar10().test, {}
+    pictures, results = load_cifar10().train, {}
     for (count, width), runs in CASES.items():
         with tempfile.TemporaryDirectory() as scratch:
             folder, title = Path(scratch, "photos"), f"{count} photos {width} wide"
@@ -63,8 +63,9 @@ def main() -> None:
                 metrics = json.loads((out / "metrics.json").read_text())
                 result |= {name: metrics[name] for name in ("test_accuracy", "test_interval")}
                 results[" ".join(["train", title, *options])] = result
-            if count <= 1000:
+            if count <= 2000:
                 results[f"predict {title}"] = measure("predict", Path(scratch, "0"), folder)
+    results["floor_gigabytes"] = measure("--help")["peak_gigabytes"]
     record("folder_scale", results)
 
 
