@@ -51,8 +51,8 @@ def find_rules(ink: np.ndarray, grain: float, upright: bool) -> list[Rule]:
     # A quick look at every eighth column of all the lines: where does each run without a break?
     glance = (distances - columns[::8] * np.cos(angles)) / np.sin(angles)
     glance = glance.round().astype(int).clip(2, len(page) - 3)
-    along = marked[glance, columns[::8]].view(np.uint8)
-    along = cv2.morphologyEx(along, cv2.MORPH_OPEN, np.ones((1, shortest // 8 - 1 | 1), np.uint8))
+    seen = marked[glance, columns[::8]].view(np.uint8)
+    along = cv2.morphologyEx(seen, cv2.MORPH_OPEN, np.ones((1, shortest // 8 - 1 | 1), np.uint8))
     rules, nearby = [], np.arange(-2, 3)[:, None]
     for line in np.flatnonzero(along.any(axis=1)):
         at = np.flatnonzero(along[line])
