@@ -7,6 +7,7 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from vislib.errors import VislibError
+from vislib.models.pooling import compare_halves, compare_sides, standing_out
 from vislib.preprocessing import Preprocessing
 
 # DINOv2 (Oquab and others, 2023): 88 MB, under the Apache 2.0 licence.
@@ -51,7 +52,8 @@ class FrozenFeatures(nn.Module):
     """A linear layer on what a backbone makes of a picture.
 
     The end of the backbone says what things are, and its middle still knows their colour and
-    texture. Comparing the halves of the picture says where they are, and which way they face.
+    texture. Comparing the halves of the picture says where they are, and comparing the sides of
+    whatever stands out says which way it faces.
     """
 
     def __init__(
@@ -78,31 +80,34 @@ class FrozenFeatures(nn.Module):
         early, middle, late, last = (found[stages.index(stage)].float() for stage in self.stages)
         has_token = final.ndim == 3 and getattr(self.backbone, "num_prefix_tokens", 0)
         summary = self.summary(final[:, 0].float() if has_token else last.mean(dim=(2, 3)))
-        halves = torch.cat([_compare_halves(early), _compare_halves(late)], dim=1)
+        grids = [
+            functional.adaptive_avg_pool2d(one, last.shape[2:]) for one in (early, middle, late)
+        ]
+        weights = standing_out(grids)
+        sides = [compare_sides(grid, weights) for grid in grids[1:]]
+        places = torch.cat([compare_halves(early), compare_halves(late), *sides], dim=1)
         # Grad-CAM looks at the last maps, and should see how they differ from the usual ones.
         usual = self.mean[summary.shape[1] :][: last.shape[1], None, None] if self.sizes else 0
         last = self.last_maps(last - usual) + usual
-        return [summary, last.mean(dim=(2, 3)), middle.mean(dim=(2, 3)), halves]
+        subject = (last * weights).sum(dim=(2, 3))
+        return [summary, last.mean(dim=(2, 3)), middle.mean(dim=(2, 3)), places, subject]
 
     def choices(self) -> dict[str, Tensor]:
         """Sets of features, as masks, each of which suits a kind of task."""
-        part = torch.arange(4).repeat_interleave(torch.tensor(self.sizes))
-        return {"objects": part < 2, "textures": part < 3, "places": part == 3, "all": part < 4}
+        part = torch.arange(5).repeat_interleave(torch.tensor(self.sizes))
+        return {
+            "objects": part < 2,
+            "small objects": (part == 0) | (part == 4),
+            "textures": part < 3,
+            "places": part == 3,
+            "all": part < 4,
+        }
 
     def features(self, inputs: Tensor) -> Tensor:
         return torch.cat(self._parts(inputs), dim=1)
 
     def forward(self, inputs: Tensor) -> Tensor:
         return self.head((self.features(inputs) - self.mean) / self.spread)
-
-
-def _compare_halves(maps: Tensor) -> Tensor:
-    """Left minus right, and top minus bottom. Maxima, since an average loses a thin line."""
-    differences = []
-    for line in (maps.amax(dim=2), maps.amax(dim=3)):
-        half = (line.shape[2] + 1) // 2
-        differences.append(line[..., :half].amax(dim=2) - line[..., -half:].amax(dim=2))
-    return torch.cat(differences, dim=1)
 
 
 def _every_map(backbone: Any, name: str, size: int) -> list[Tensor]:
