@@ -46,7 +46,6 @@ class OnFrozenFeatures:
         head = choose_head(features, photos.labels, trials, learning, model.choices())
         model.head = head.layer
         chosen = {"decay": head.decay, "temperature": head.temperature, "features": head.features}
-        chosen["middle_features"] = head.features in ("textures", "all")
         return Run(
             model, photos.layout.classes, self.preprocessing,
             "frozen_features", {"name": model.name},
