@@ -9,10 +9,13 @@ import torch
 from PIL import Image, ImageDraw, ImageEnhance, ImageOps
 
 from vislib.cli import main
+from vislib.errors import VislibError
 from vislib.folders.division import LEFT_OUT, divide
 from vislib.folders.layout import find_layout
 from vislib.folders.photos import read_photos
 from vislib.folders.scores import score_answers
+from vislib.folders.scoring import score_folder
+from vislib.folders.thumbnails import Thumbnails, views_of
 from vislib.folders.training import train_folder
 from vislib.folders.trials import cross_validate, plan_trials
 from vislib.preprocessing import Preprocessing
@@ -23,6 +26,12 @@ TINY = "test_vit"
 EDITS = {
     "quarter turn": lambda photo: photo.rotate(90, expand=True),
     "turned": lambda photo: photo.rotate(25, Image.Resampling.BILINEAR),
+    "turned uncut": lambda photo: photo.rotate(40, Image.Resampling.BILINEAR, expand=True),
+    "turned on white, squashed": lambda photo: photo.rotate(
+        -33, Image.Resampling.BILINEAR, expand=True, fillcolor="white"
+    ).resize(photo.size),
+    "framed": lambda photo: ImageOps.expand(photo, 60, "white"),
+    "a corner": lambda photo: photo.crop((60, 0, 240, 135)),
     "flipped": ImageOps.flip,
     "darkened": lambda photo: ImageEnhance.Brightness(photo).enhance(0.4),
     "grey": ImageOps.grayscale,
@@ -66,6 +75,39 @@ def test_an_edited_copy_is_grouped_with_its_photo_alone(tmp_path, edit):
         for photo, group in zip(photos.files, photos.groups.tolist(), strict=True)
     }
     assert len(pairs) == len(photos.groups.unique()) == 20
+
+
+def test_photos_are_not_grouped_by_the_frame_that_they_share(tmp_path):
+    for path in [*fill(tmp_path, range(30)).glob("*/*")]:
+        blurred = Image.open(path).resize((12, 9)).resize((240, 180))  # so the frame stands out
+        save(EDITS["turned uncut"](blurred), path)
+    assert len(read(tmp_path).groups.unique()) == 30
+
+
+def test_a_later_score_leaves_out_edited_copies_of_what_was_learned(tmp_path):
+    fill(tmp_path / "photos/train", range(12))
+    fill(tmp_path / "photos/test", range(12, 16))
+    train_folder(tmp_path / "photos", tmp_path / "run", backbone=TINY)
+    fill(tmp_path / "new", range(14, 20))  # two were in the test, which taught it nothing
+    for seed, edit in enumerate(EDITS.values()):
+        save(edit(scene(seed)), tmp_path / "new" / "ab"[seed % 2] / f"edited-{seed}.jpg")
+    assert score_folder(tmp_path / "run", tmp_path / "new")["test_photos"] == 6
+
+    (sheet := tmp_path / "run/thumbnails.png").write_bytes(sheet.read_bytes()[:999])
+    with pytest.raises(VislibError, match=r"thumbnails\.png is damaged"):
+        score_folder(tmp_path / "run", tmp_path / "new")
+    sheet.unlink()
+    shutil.copy(tmp_path / "photos/train/a/10.jpg", tmp_path / "new/a")
+    assert "copies: " in score_folder(tmp_path / "run", tmp_path / "new")["notes"][0]
+
+
+@pytest.mark.parametrize("count", [1, 25, 77])
+def test_thumbnails_come_back_from_their_sheet(tmp_path, count):
+    edits = [*EDITS.values()] * count
+    saved = Thumbnails.gather([views_of(edits[n](scene(n)).convert("RGB")) for n in range(count)])
+    (tmp_path / "sheet.png").write_bytes(saved.to_png())
+    opened = Thumbnails.gather(Thumbnails.from_png(tmp_path / "sheet.png").by_photo())
+    np.testing.assert_equal(vars(opened), vars(saved))
 
 
 def test_arbitrary_labels_on_a_few_bursts_are_no_better_than_chance(tmp_path):

@@ -74,6 +74,15 @@ def test_copies_do_not_make_new_photos_seem_unfamiliar(seed):
     assert (memory.likeness(-new) < memory.limit).all()
 
 
+@pytest.mark.parametrize("seed", range(3))
+def test_a_photo_halfway_between_two_classes_is_unfamiliar(seed):
+    torch.manual_seed(seed)
+    centres, labels = 1 + 0.5 * torch.randn(2, 200), torch.arange(100) % 2
+    memory = remember(centres[labels] + torch.randn(100, 200), labels, torch.arange(100))
+    between = centres.mean(dim=0) + 0.9 * torch.randn(500, 200)  # near to many, as it is less odd
+    assert (memory.likeness(between) < memory.limit).float().mean() > 0.6
+
+
 def test_predictions_go_to_a_new_csv_file(place, tmp_path, capsys):
     command = ["predict", str(place / "run"), str(place / "new"), "--csv", str(tmp_path / "a.csv")]
     assert main(command) == 0
@@ -106,7 +115,7 @@ def test_a_new_folder_is_scored_by_name_and_without_the_training_photos(place, t
     printed = capsys.readouterr()
     scores = json.loads(printed.out)
     assert scores["test_photos"] == 10 and scores["test_accuracy"] == np.mean(right) > 0.8
-    assert "learned from them: 1" in printed.err and "says nothing of =1+1" in printed.err
+    assert "or their copies: 1" in printed.err and "says nothing of =1+1" in printed.err
     shutil.copytree(place / "new/=1+1", tmp_path / "snow")
     assert main(["score", str(place / "run"), str(tmp_path)]) == 1
     assert "no class 'snow'" in capsys.readouterr().err

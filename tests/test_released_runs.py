@@ -7,19 +7,39 @@ import pytest
 import torch
 from PIL import Image
 
+from vislib.familiarity import Memory, embed
 from vislib.models import ARCHITECTURES
 from vislib.prediction import probabilities
-from vislib.runs import load_run
+from vislib.runs import load_run, save_run
 
 RELEASED = Path(__file__).parent / "released_runs"
 
 
-@pytest.mark.parametrize("name", ["1-resnet", "1-fast_net", "2-resnet"])
+@pytest.mark.parametrize("name", ["1-resnet", "1-fast_net", "2-resnet", "2-memory", "3-memory"])
 def test_a_released_run_gives_the_answers_that_it_gave(name):
     run = load_run(RELEASED / name)
     [answer] = probabilities(run, [Image.linear_gradient("L").rotate(30).convert("RGB")]).tolist()
     assert run.classes == ["one", "two", "three"]
     assert answer == pytest.approx(run.metrics["answer_for_the_test_picture"], abs=1e-3)
+
+
+@pytest.mark.parametrize("name", ["2-memory", "3-memory"])
+def test_a_released_memory_judges_as_it_did_even_when_saved_again(name, tmp_path):
+    save_run(load_run(RELEASED / name), tmp_path)
+    run = load_run(tmp_path)
+    pixels = run.preprocessing.pixels(Image.linear_gradient("L").rotate(200))
+    _, rows = embed(run.model, [run.preprocessing(pixels[None])], precision=torch.float32)
+    then = run.metrics["likeness_of_the_test_picture"]
+    assert run.memory.likeness(rows).item() == pytest.approx(then, rel=1e-3)
+    assert run.memory.limit == run.metrics["limit"]
+
+
+def test_a_memory_of_format_2_is_still_compared_with_the_class_token():
+    model, inputs = ARCHITECTURES["frozen_features"](name="test_vit"), torch.randn(4, 3, 224, 224)
+    model.mean.normal_()
+    tokens = torch.nn.functional.normalize(model.backbone.forward_features(inputs)[:, 0])
+    likeness = Memory(tokens[:1], 0).likeness(embed(model, [inputs], precision=torch.float32)[1])
+    torch.testing.assert_close(likeness, tokens @ tokens[0], atol=1e-4, rtol=0)
 
 
 def test_released_architectures_keep_their_names_and_shapes():

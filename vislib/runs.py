@@ -24,10 +24,10 @@ from vislib.models import ARCHITECTURES
 from vislib.models.views import MirrorAverage, ShiftAverage
 from vislib.preprocessing import Preprocessing
 
-FORMAT_VERSION = 2  # what version 1 lacks has defaults that are right for it
+FORMAT_VERSION = 3  # what earlier versions lack has defaults that are right for them
 FILES = ("model.safetensors", "metrics.json", "run.json")  # the last marks a run as finished
-REPORTS = ("report.html", "photos.json")  # which a run from a folder adds
-MEMORY = "vislib/memory"  # its name among the weights
+REPORTS = ("report.html", "photos.json", "thumbnails.png")  # which a run from a folder adds
+MEMORY, VOTES = "vislib/memory", "vislib/votes"  # their names among the weights
 PRETRAINED_CIFAR10 = Path(__file__).parent / "pretrained" / "cifar10-90"
 
 
@@ -67,11 +67,12 @@ def save_run(run: Run, folder: PathLike, *, overwrite: bool = False) -> None:
         raise VislibError(f"{folder} already holds {what}. Choose another, or pass overwrite=True.")
     run = replace(run, model=getattr(run.model, "_orig_mod", run.model))  # if it was compiled
     architecture, arguments = _how_to_build(run)
-    remembered = {MEMORY: run.memory.embeddings} if run.memory else {}
+    remembered = {MEMORY: run.memory.embeddings, VOTES: run.memory.votes} if run.memory else {}
     weights = safetensors.torch.save(
         {
             name: values.cpu().clone(memory_format=torch.contiguous_format)
             for name, values in (run.model.state_dict() | remembered).items()
+            if values is not None
         }
     )
     description = {
@@ -83,6 +84,7 @@ def save_run(run: Run, folder: PathLike, *, overwrite: bool = False) -> None:
         "mirror": run.mirror,
         "shifts": run.shifts,
         "familiar_limit": run.memory.limit if run.memory else None,
+        "familiar_sharpness": run.memory.sharpness if run.memory else None,
         "weights_sha256": hashlib.sha256(weights).hexdigest(),
     }
     contents = [weights, to_json(run.metrics), to_json(description)]
@@ -128,7 +130,7 @@ def load_run(folder: PathLike, model: nn.Module | None = None) -> Run:
     path = folder / "run.json"
     try:
         description = json.loads(path.read_bytes())
-        if (version := description["format_version"]) not in (1, FORMAT_VERSION):
+        if (version := description["format_version"]) not in (1, 2, FORMAT_VERSION):
             raise VislibError(f"{path} has format version {version!r}; update vislib to open it")
         classes, architecture = description["classes"], description["architecture"]
         if model is None:
@@ -156,7 +158,8 @@ def load_run(folder: PathLike, model: nn.Module | None = None) -> Run:
             raise VislibError(f"{path} is damaged, or belongs to another run")
         tensors = safetensors.torch.load(weights)
         if (limit := description.get("familiar_limit")) is not None:
-            run.memory = Memory(tensors.pop(MEMORY), float(limit))
+            voting = tensors.pop(VOTES, None), float(description.get("familiar_sharpness", 0))
+            run.memory = Memory(tensors.pop(MEMORY), float(limit), *voting)
         model.load_state_dict(tensors)
     except VislibError:
         raise

@@ -1,8 +1,8 @@
 """Find the photos that show the same picture, so that a split can keep them together.
 
 A *copy* is the same picture, perhaps resized or saved again. A *near copy* has also been turned,
-trimmed, mirrored, darkened or made grey, or is the next shot of a burst. Both are judged on
-thumbnails: rough numbers pick a few earlier photos for each one, and those get a close look.
+cropped, framed, mirrored, darkened or made grey, or is the next shot of a burst. Both are judged on
+thumbnails: rough numbers pick a few other photos for each one, and those get a close look.
 """
 
 from collections.abc import Iterator, Sequence
@@ -11,7 +11,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy.cluster.hierarchy import DisjointSet
 
-from vislib.folders import rings
+from vislib.folders import crops, rings
 from vislib.folders.likeness import (
     checksum,
     grey,
@@ -22,10 +22,12 @@ from vislib.folders.likeness import (
     thumbnail,
     unit_rows,
 )
+from vislib.folders.thumbnails import Thumbnails
 
 __all__ = ["Duplicates", "find_duplicates", "likeness_once_aligned", "thumbnail"]
 
 NEAR_LIKENESS = 0.55  # in the weather photos, unrelated pairs stay below 0.5
+CUT_LIKENESS = 0.65  # a part has fewer pixels, so luck reaches further
 
 
 class Duplicates(NamedTuple):
@@ -36,29 +38,36 @@ class Duplicates(NamedTuple):
     near_copies: np.ndarray  # which include the copies
 
 
-def find_duplicates(thumbnails: np.ndarray, shapes: np.ndarray | None = None) -> Duplicates:
-    """`shapes` gives each photo's width over its height."""
+def find_duplicates(photos: Thumbnails | np.ndarray) -> Duplicates:
+    """Thumbnails in a plain array are taken to be of square photos."""
+    if isinstance(photos, np.ndarray):
+        photos = Thumbnails(photos, np.ones(len(photos)), np.arange(len(photos)))
+    thumbnails, owners, count = photos.pixels, photos.owners, photos.owners.max() + 1
     firsts: dict[str, int] = {}
-    identical = np.array([firsts.setdefault(checksum(one), n) for n, one in enumerate(thumbnails)])
-    distinct = np.unique(identical)
-    shapes = np.ones(len(thumbnails)) if shapes is None else shapes
-    copies, near = np.arange(len(thumbnails)), DisjointSet(range(len(thumbnails)))
+    identical = np.array([firsts.setdefault(checksum(thumbnails[n]), n) for n in range(count)])
+    distinct, framed = np.flatnonzero(identical[owners] == owners), {*owners[count:].tolist()}
+    copies, near = np.arange(count), DisjointSet(range(count))
+
+    def worth_a_look(photo: int, other: int) -> bool:
+        # Two frames would match whatever they held, so only their insides are compared.
+        return not ({photo, other} <= framed or near.connected(owners[photo], owners[other]))
 
     for photo, other, way in _lookalikes(thumbnails, distinct):
         first, second = quarter_turn(thumbnails[photo], way), thumbnails[other]
-        if way == 0 and copies[photo] == photo and is_copy(first, thumbnails[copies[other]]):
+        unclaimed = way == 0 and photo < count and copies[photo] == photo
+        if unclaimed and is_copy(first, thumbnails[copies[other]]):
             copies[photo] = copies[other]
             near.merge(photo, other)
-        if (
-            not near.connected(photo, other)
-            and likeness_once_aligned(first, second) > NEAR_LIKENESS
-        ):
-            near.merge(photo, other)
-    for photo, other, turn in _turned_lookalikes(thumbnails, shapes, distinct):
-        if not near.connected(photo, other):
-            pair = [photo, other]
-            if rings.likeness_once_turned(thumbnails[pair], shapes[pair], turn) > NEAR_LIKENESS:
-                near.merge(photo, other)
+        if worth_a_look(photo, other) and likeness_once_aligned(first, second) > NEAR_LIKENESS:
+            near.merge(owners[photo], owners[other])
+    for *pair, turn in _turned_lookalikes(thumbnails, photos.shapes, distinct):
+        turned = thumbnails[pair], photos.shapes[pair], turn
+        if worth_a_look(*pair) and rings.likeness_once_turned(*turned) > NEAR_LIKENESS:
+            near.merge(*owners[pair])
+    for *places, window in crops.likely_parts(thumbnails[distinct]):
+        whole, part = thumbnails[both := distinct[places]]
+        if worth_a_look(*both) and crops.likeness_once_cut(whole, part, window) > CUT_LIKENESS:
+            near.merge(*owners[both])
     return Duplicates(identical, copies[identical], number_groups(near)[identical])
 
 

@@ -53,8 +53,8 @@ class OnFrozenFeatures:
         )  # fmt: skip
 
     def answer(self, run: Run, photos: Photos, which: Tensor) -> tuple[Tensor, Tensor]:
-        model, rows = self.model, photos.values[which]
-        return model.head((rows - model.mean) / model.spread).detach(), rows[:, : model.sizes[0]]
+        rows = (photos.values[which] - self.model.mean).div_(self.model.spread)
+        return self.model.head(rows).detach(), self.model.describe(rows)
 
     def features(self, run: Run, photos: Photos, which: Tensor) -> Tensor:
         return photos.values[which][:, self.model.choices()[run.metrics["chosen"]["features"]]]

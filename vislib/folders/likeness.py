@@ -40,9 +40,11 @@ def agreement(first: np.ndarray, second: np.ndarray) -> float:
     return cosine(np.tanh(first / 2), np.tanh(second / 2))
 
 
-def aligned_detail(first: np.ndarray, second: np.ndarray) -> np.ndarray | None:
+def aligned_detail(
+    first: np.ndarray, second: np.ndarray, start: tuple[int, int] = (0, 0)
+) -> np.ndarray | None:
     """The second's detail where it lies best on the first, or None if nothing lines up."""
-    warp = np.eye(2, 3, dtype=np.float32)
+    warp = np.array([[1, 0, start[0]], [0, 1, start[1]]], np.float32)
     patience = (cv2.TERM_CRITERIA_COUNT | cv2.TERM_CRITERIA_EPS, 20, 1e-3)
     try:
         _, fitted = cv2.findTransformECC(first, second, warp, cv2.MOTION_AFFINE, patience)

@@ -5,7 +5,6 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
-import numpy as np
 import torch
 from torch import Tensor
 from tqdm import tqdm
@@ -14,7 +13,8 @@ from vislib.errors import VislibError
 from vislib.folders.duplicates import find_duplicates
 from vislib.folders.groups import find_groups
 from vislib.folders.layout import Layout, Photo
-from vislib.folders.likeness import THUMBNAIL_SIDE, checksum, thumbnail
+from vislib.folders.likeness import checksum
+from vislib.folders.thumbnails import Thumbnails, View, views_of
 from vislib.images import read_in_batches
 from vislib.preprocessing import Preprocessing
 
@@ -28,6 +28,7 @@ class Photos:
     unreadable: dict[Photo, str]  # with the reason
     values: Tensor  # pixels, or what `encode` made of them
     labels: Tensor
+    thumbnails: Thumbnails
     checksums: list[str]  # equal for photos that are identical
     copies: Tensor  # group numbers, as `find_duplicates` gives them
     near_copies: Tensor
@@ -52,14 +53,13 @@ def read_photos(
 ) -> Photos:
     """Read them a batch at a time. `encode` turns a uint8 batch into the rows to keep."""
 
-    def read(photo: Photo) -> tuple[Tensor, np.ndarray, float]:
+    def read(photo: Photo) -> tuple[Tensor, list[View]]:
         picture = preprocessing.open(photo.path)
-        return preprocessing.pixels(picture), thumbnail(picture), picture.width / picture.height
+        return preprocessing.pixels(picture), views_of(picture)
 
     count = len(layout.photos)
     files: list[Photo] = []
-    unreadable, values, shapes = {}, None, []
-    thumbnails = np.empty((count, THUMBNAIL_SIDE, THUMBNAIL_SIDE, 3), np.uint8)
+    unreadable, values, views = {}, None, []
     bar = tqdm(layout.photos, "reading", leave=False, delay=1, mininterval=2, disable=not progress)
     for batch in read_in_batches(read, bar):
         pixels = []
@@ -70,8 +70,7 @@ def read_photos(
                     print(f"Skipping {result}", file=sys.stderr)
             else:
                 pixels.append(result[0])
-                thumbnails[len(files)] = result[1]
-                shapes.append(result[2])
+                views.append(result[1])
                 files.append(photo)
         if pixels:
             rows = encode(torch.stack(pixels))
@@ -84,9 +83,10 @@ def read_photos(
 
     numbers = {name: number for number, name in enumerate(layout.classes)}
     labels = torch.tensor([numbers[photo.label] for photo in files])
-    found = find_duplicates(thumbnails := thumbnails[: len(files)], np.array(shapes))
-    groups, copies = map(torch.from_numpy, find_groups(thumbnails, found, labels.numpy()))
+    found = find_duplicates(thumbnails := Thumbnails.gather(views))
+    groups, copies = map(torch.from_numpy, find_groups(thumbnails.pixels, found, labels.numpy()))
+    checksums = [*map(checksum, thumbnails.pixels[: len(files)])]
     return Photos(
-        layout, files, unreadable, values[: len(files)], labels, [*map(checksum, thumbnails)],
+        layout, files, unreadable, values[: len(files)], labels, thumbnails, checksums,
         copies, torch.from_numpy(found.near_copies), groups,
     )  # fmt: skip

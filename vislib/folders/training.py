@@ -97,6 +97,7 @@ def train_folder(
         say(note)
 
     write_whole(out / "photos.json", to_json(_list_photos(photos, division, trials)))
+    write_whole(out / "thumbnails.png", photos.thumbnails.to_png())
     report = make_report(run, photos, trials.scored, logits)
     write_whole(out / "report.html", report.encode(errors="backslashreplace"))
     output.finish(run)

@@ -67,7 +67,7 @@ class FrozenFeatures(nn.Module):
         self.name, self.backbone = name, timm_model(0, name, size, pretrained)
         count = len(_every_map(self.backbone.eval().requires_grad_(False), name, size))
         self.stages = [max(0, quarter * count // 4 - 1) for quarter in (1, 2, 3, 4)]
-        self.summary, self.last_maps = nn.Identity(), nn.Identity()  # places for hooks to look
+        self.last_maps = nn.Identity()  # a place for Grad-CAM's hook
         self.sizes: list[int] = []
         self.sizes += [part.shape[1] for part in self._parts(torch.zeros(1, 3, size, size))]
         self.mean: Tensor = nn.Buffer(torch.zeros(sum(self.sizes)))
@@ -79,7 +79,7 @@ class FrozenFeatures(nn.Module):
         final, found = self.backbone.forward_intermediates(inputs, indices=stages, norm=True)
         early, middle, late, last = (found[stages.index(stage)].float() for stage in self.stages)
         has_token = final.ndim == 3 and getattr(self.backbone, "num_prefix_tokens", 0)
-        summary = self.summary(final[:, 0].float() if has_token else last.mean(dim=(2, 3)))
+        summary = final[:, 0].float() if has_token else last.mean(dim=(2, 3))
         grids = [
             functional.adaptive_avg_pool2d(one, last.shape[2:]) for one in (early, middle, late)
         ]
@@ -102,6 +102,11 @@ class FrozenFeatures(nn.Module):
             "places": part == 3,
             "all": part < 4,
         }
+
+    def describe(self, standardised: Tensor) -> Tensor:
+        """What a photo looks like, given the head's input: three parts that count equally."""
+        parts = (standardised * self.spread + self.mean).split(self.sizes, dim=1)
+        return torch.cat([functional.normalize(part) for part in parts[:3]], dim=1)
 
     def features(self, inputs: Tensor) -> Tensor:
         return torch.cat(self._parts(inputs), dim=1)
