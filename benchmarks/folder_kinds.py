@@ -1,8 +1,7 @@
-"""The default way of learning a folder, on several kinds, and how many strangers it marks."""
+"""The default way of learning a folder, on several kinds."""
 
 import tempfile
 from pathlib import Path
-from statistics import mean
 from typing import Any
 
 import numpy as np
@@ -17,11 +16,9 @@ from vislib.folders.frozen import OnFrozenFeatures
 from vislib.folders.layout import find_layout
 from vislib.folders.photos import read_photos
 from vislib.folders.scores import score_answers
-from vislib.folders.training import train_folder
 from vislib.folders.trials import cross_validate, plan_trials
 from vislib.folders.weather import weather_folder
 from vislib.models.backbones import DEFAULT_BACKBONE
-from vislib.prediction import predict
 
 
 def write(photos: made_folders.Labelled, folder: Path) -> Path:
@@ -59,15 +56,6 @@ def main(scratch: Path) -> None:
     }
     results = {name: cross_validated(write(some, scratch / name)) for name, some in kinds.items()}
     results["weather"] = cross_validated(weather_folder())
-
-    few = write(made_folders.objects(pictures, 15, random), scratch / "few")
-    run = train_folder(few, scratch / "run")
-    new = write(made_folders.objects(load_cifar10().validation, 10, random), scratch / "new")
-    skies = write((("sky", one) for one in made_folders.skies(50, random)), scratch / "skies")
-    results["marked unfamiliar after objects"] = {
-        folder.name: mean(vars(one)["unfamiliar"] for one in predict(run, [folder]))
-        for folder in (new, skies)
-    }
     record("folder_kinds", results)
 
 

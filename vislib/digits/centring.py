@@ -19,7 +19,9 @@ def thicken(ink: np.ndarray) -> np.ndarray:
     if radius < 1:
         return ink
     disc = cv2.getStructuringElement(cv2.MORPH_ELLIPSE, (2 * radius + 1,) * 2)
-    return cv2.dilate(np.pad(ink, radius), disc)
+    return cv2.dilate(
+        cv2.copyMakeBorder(ink, radius, radius, radius, radius, cv2.BORDER_CONSTANT), disc
+    )
 
 
 def fit_inside(ink: np.ndarray, side: int) -> np.ndarray:

@@ -22,7 +22,7 @@ def square(side: float) -> np.ndarray:
 
 def edge_weights(grey: np.ndarray) -> np.ndarray:
     """Large at sharp edges, such as those of strokes, and tiny for shadows and grain."""
-    return cv2.morphologyEx(grey, cv2.MORPH_GRADIENT, square(3)).astype(np.float32) ** 3
+    return cv2.pow(cv2.morphologyEx(grey, cv2.MORPH_GRADIENT, square(3)).astype(np.float32), 3)
 
 
 def shrunk(grey: np.ndarray, side: int) -> np.ndarray:
@@ -35,8 +35,10 @@ def dark_on_light(grey: np.ndarray) -> np.ndarray:
     """Invert chalk on a blackboard. Whatever surrounds the sharp edges is the background."""
     small = shrunk(grey, 400)
     # The median of a window is its background. We do not know the pen's width, so several vote.
-    windows = [max(3, max(small.shape) // share | 1) for share in (32, 16, 8, 4)]
-    around = np.mean([cv2.medianBlur(small, window) for window in windows], axis=0)
+    coarse = shrunk(small, 200)  # a background has no fine detail, and medians are slow
+    windows = [max(3, max(coarse.shape) // share | 1) for share in (32, 16, 8, 4)]
+    around = np.mean([cv2.medianBlur(coarse, one) for one in windows], axis=0, dtype=np.float32)
+    around = cv2.resize(around, small.shape[::-1])
     votes = cv2.blur((small - around) * edge_weights(small), (7, 7))  # a plain step cancels out
     # The holes of a bold 8 that fills the frame are light marks too, but its border is pale.
     border = np.concatenate([small[0], small[-1], small[:, 0], small[:, -1]])

@@ -16,12 +16,14 @@ def along_and_down(centres: np.ndarray, slope: float) -> tuple[np.ndarray, np.nd
 def find_slope(blobs: list[Blob], height: float) -> float:
     """The direction in which the most pairs of blobs line up. In doubt, level wins."""
     centres = np.array([blob.centre for blob in blobs])
+    reaches = np.linspace(0.1, 0.5, 5)[:, np.newaxis] * height
 
     def alignment(slope: float) -> float:
         down = np.sort(along_and_down(centres, slope)[1])
-        reaches = np.linspace(0.1, 0.5, 5)[:, np.newaxis] * height
-        pairs = (np.searchsorted(down, down + reaches) - np.arange(1, len(down) + 1)).mean(axis=0)
-        return (pairs.sum() + 0.5) * (1 - abs(slope) / 100)
+        pairs = (
+            down.searchsorted(down + reaches).sum() / len(reaches) - len(down) * (len(down) + 1) / 2
+        )
+        return (pairs + 0.5) * (1 - abs(slope) / 100)
 
     return max(range(-45, 46), key=alignment)
 

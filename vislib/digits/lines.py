@@ -15,16 +15,13 @@ from vislib.digits.blobs import (
 from vislib.digits.context import find_slashes, name_lines
 from vislib.digits.layout import along_and_down, find_slope, order_lines
 from vislib.digits.mending import join_strokes, split_touching
-from vislib.digits.network import classify
+from vislib.digits.network import Beliefs, classify
 from vislib.digits.signs import Mark, darkness, name_small, pair_bars, share_out
 from vislib.runs import Run
 
-Beliefs = dict[Blob, np.ndarray]
 
-
-def read_lines(blobs: list[Blob], run: Run) -> list[list[Mark]]:
+def read_lines(blobs: list[Blob], beliefs: Beliefs, run: Run) -> list[list[Mark]]:
     """Read the commonest size of writing, and then look for other sizes among what is left."""
-    beliefs: Beliefs = {}
     _consult(blobs, beliefs, run)
     blobs = drop_frames(blobs, [blob for blob in beliefs if beliefs[blob][:10].sum() > 0.8])
     lines, rest, slope = _read_one_size(blobs, beliefs, run)

@@ -81,8 +81,8 @@ def _read_page(writing: np.ndarray, grain: float, run: Run) -> tuple[list[list[M
     """The lines, set upright, and the quarter turns that would put them back as they were."""
     strokes = find_strokes(writing, grain)
     blobs: list[Blob] = find_blobs(writing, strokes)
-    turns = count_turns([blob for blob in blobs if max(blob.ink.shape) >= SMALLEST_DIGIT], run)
-    lines = read_lines([quarter_turned(blob, -turns) for blob in blobs], run)
+    turns, beliefs = count_turns([x for x in blobs if max(x.ink.shape) >= SMALLEST_DIGIT], run)
+    lines = read_lines([quarter_turned(blob, -turns) for blob in blobs], beliefs, run)
     return without_clutter(lines, writing, strokes, turns), turns
 
 

@@ -1,10 +1,13 @@
 """Erase ruled lines, squares and frames, and keep the strokes that cross them."""
 
 from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
+from functools import partial
 
 import cv2
 import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
 
 from vislib.digits.blobs import SMALLEST_DIGIT, find_blobs, typical_height
 from vislib.digits.ink import find_strokes
@@ -85,19 +88,20 @@ def erase(ink: np.ndarray, rules: list[Rule]) -> np.ndarray:
         place = band_around(rule.rows, reach, page), rule.columns
         band = page[place]
         # A pixel in line with ink on both sides of the band is part of a stroke that crosses.
-        depth, along = np.indices(band.shape)
-        crossing = np.zeros_like(band)
-        for slant in (-1, -0.5, 0, 0.5, 1):
-            above = band[0].take(along - (slant * depth).astype(int), mode="clip")
-            below = band[-1].take(along + (slant * depth[::-1]).astype(int), mode="clip")
-            crossing = np.maximum(crossing, np.minimum(above, below))
+        depth, far = np.arange(len(band))[:, None], len(band)
+        edges = np.pad(band[[0, -1]], [(0, 0), (far, far)], mode="edge")
+        top, bottom = sliding_window_view(edges, band.shape[1], axis=1)  # each at every shift
+        shifts = (depth * [-1, -0.5, 0, 0.5, 1]).astype(int)  # for strokes at five slants
+        crossing = np.minimum(top[far - shifts], bottom[far + shifts[::-1]]).max(axis=1)
         darker = band > 1.25 * np.median(band.max(axis=0)) + 5
         page[place] = np.where(darker, band, np.minimum(band, crossing))
     return ink
 
 
 def find_all_rules(ink: np.ndarray, grain: float) -> list[Rule]:
-    return find_rules(ink, grain, upright=False) + find_rules(ink, grain, upright=True)
+    with ThreadPoolExecutor(2) as threads:
+        level, upright = threads.map(partial(find_rules, ink, grain), [False, True])
+    return level + upright
 
 
 def without_rules(ink: np.ndarray, grain: float, lines: list[Rule]) -> Iterator[np.ndarray]:
