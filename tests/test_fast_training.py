@@ -28,7 +28,7 @@ from vislib.training import fit
 UNCHANGED = Preprocessing(1, (0.0,), (1 / 255,))
 
 
-@pytest.mark.parametrize("side", range(1, 11))
+@pytest.mark.parametrize("side", range(1, 19))
 def test_winograd_gives_the_convolution_and_its_gradients(side):
     torch.manual_seed(side)
     count, inputs, outputs = torch.randint(1, 6, (3,)).tolist()
@@ -38,6 +38,32 @@ def test_winograd_gives_the_convolution_and_its_gradients(side):
     torch.testing.assert_close(ours, theirs)
     gradients = [torch.autograd.grad(y.sin().sum(), [features, weight]) for y in (ours, theirs)]
     torch.testing.assert_close(*gradients)
+
+
+@pytest.mark.parametrize("pooled", [False, True])
+@pytest.mark.parametrize("side", [2, 3, 7, 12, 15, 16])
+def test_in_float32_it_trains_within_a_thousandth(side, pooled):
+    torch.manual_seed(side)
+    layer, features = QuickConvolution(32, 96, pooled), torch.randn(3, 32, side, side)
+    after, results = nn.AvgPool2d(1 + pooled), []
+    for training in (True, False):
+        outputs = after(layer.train(training)(features.requires_grad_()))
+        results.append(
+            [outputs, *torch.autograd.grad(outputs.sin().sum(), [features, layer.weight])]
+        )
+    for quick, direct in zip(*results, strict=True):
+        assert 0 < (quick - direct).norm() / direct.norm() < 1e-3
+
+
+@pytest.mark.parametrize(("precision", "error"), [(torch.float32, 1e-3), (torch.bfloat16, 0.05)])
+@pytest.mark.parametrize("shape", [(8, 200), (64, 64), (90, 12)])
+def test_orthogonalising_applies_the_polynomial_to_each_singular_value(shape, precision, error):
+    torch.manual_seed(0)
+    matrix = torch.randn(shape) * torch.logspace(0, -2, shape[0])[:, None]
+    left, values, right = torch.linalg.svd(matrix / matrix.norm(), full_matrices=False)
+    for _ in range(3):
+        values = 3.4445 * values - 4.775 * values**3 + 2.0315 * values**5
+    assert (orthogonalise(matrix, precision) - left * values @ right).norm() < error * values.norm()
 
 
 @pytest.mark.parametrize("side", [3, 4, 6, 7, 8])

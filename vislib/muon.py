@@ -18,10 +18,22 @@ def orthogonalise(matrix: Tensor, precision: torch.dtype | None = None) -> Tenso
     if len(matrix) > matrix.shape[1]:  # the products below are cheaper for a wide matrix
         return orthogonalise(matrix.T, precision).T
     matrix = (matrix / (matrix.norm() + 1e-7)).to(precision or fast_precision(matrix.device))
-    for _ in range(3):
+    # A step multiplies by a small, square matrix. With enough digits, we can find all three of
+    # those first, and touch the wide one only at the start and the end.
+    for steps in [3] if matrix.dtype.itemsize >= 4 else [1, 1, 1]:
         gram = matrix @ matrix.T
-        matrix = 3.4445 * matrix + (-4.7750 * gram + 2.0315 * gram @ gram) @ matrix
+        together = step = _newton_schulz(gram)
+        for _ in range(steps - 1):
+            step = _newton_schulz(gram := step @ gram @ step)
+            together = step @ together
+        matrix = together @ matrix
     return matrix
+
+
+def _newton_schulz(gram: Tensor) -> Tensor:
+    step = torch.addmm(gram, gram, gram, beta=-4.7750, alpha=2.0315)
+    step.diagonal().add_(3.4445)
+    return step
 
 
 class Muon(torch.optim.Optimizer):

@@ -13,8 +13,8 @@ from torch.nn import functional
 from vislib.models.winograd import QuickConvolution
 
 
-def _convolution(inputs: int, outputs: int) -> nn.Conv2d:
-    layer = QuickConvolution(inputs, outputs)
+def _convolution(inputs: int, outputs: int, pooled: bool = False) -> nn.Conv2d:
+    layer = QuickConvolution(inputs, outputs, pooled)
     nn.init.dirac_(layer.weight[:inputs])  # the first filters begin by passing their input on
     return layer
 
@@ -49,7 +49,8 @@ class FastNet(nn.Module):
         layers: list[nn.Module] = [nn.GELU()]
         inputs = 8 * channels
         for width, count in zip(widths, residuals or [0] * len(widths), strict=True):
-            layers += [_convolution(inputs, width), nn.MaxPool2d(2), _batch_norm(width), nn.GELU()]
+            layers += [_convolution(inputs, width, pooled=True), nn.MaxPool2d(2)]
+            layers += [_batch_norm(width), nn.GELU()]
             layers += [Residual(*_layer(width)) for _ in range(count)] or _layer(width)
             inputs = width
         self.body = nn.Sequential(*layers, nn.AdaptiveMaxPool2d(1), nn.Flatten())
