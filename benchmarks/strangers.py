@@ -42,7 +42,7 @@ def main(scratch: Path) -> None:
             classes = torch.tensor(random.choice(labels.unique(), count, replace=False))
             learned, known = torch.zeros_like(labels, dtype=torch.bool), torch.isin(labels, classes)
             for label in classes:
-                learned[random.choice(np.flatnonzero(labels == label), each, replace=False)] = True
+                learned[random.permutation(np.flatnonzero(labels == label))[:each].tolist()] = True
             memory = remember(rows[learned], labels[learned], torch.arange(count * each))
             tried = {"proper": rows[known & ~learned], "relatives": rows[~known], "others": others}
             for name, some in tried.items():

@@ -42,7 +42,9 @@ def test_the_loop_loads_little_of_ours_and_nothing_for_files():
 
 
 def test_the_recipes_load_no_application():
-    assert not {"cv2", "vislib.folders", "vislib.digits"} & {*modules_loaded_by("vislib.recipes")}
+    assert not {"cv2", "torchvision", "vislib.folders", "vislib.digits"} & {
+        *modules_loaded_by("vislib.recipes")
+    }
 
 
 def test_load_folder_divides_as_the_command_does(tmp_path, monkeypatch, capsys):

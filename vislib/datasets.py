@@ -3,17 +3,19 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 import torch
 from torch import Tensor
 from torch.utils.data import Dataset
-from torchvision.datasets import CIFAR10, MNIST
 
 from vislib.downloads import download_cifar10, download_mnist
 from vislib.errors import VislibError
 from vislib.files import data_folder
-from vislib.practice import PracticeCIFAR10, practice_chosen, practice_mnist
+from vislib.practice import practice_chosen, practice_mnist
+
+if TYPE_CHECKING:
+    from torchvision.datasets import CIFAR10
 
 
 @dataclass(frozen=True, eq=False)
@@ -85,8 +87,12 @@ class Splits(NamedTuple):
         return Splits(*(split.only(classes) for split in self))
 
 
-def open_cifar10(train: bool = True, transform: Callable | None = None) -> CIFAR10:
+def open_cifar10(train: bool = True, transform: Callable | None = None) -> "CIFAR10":
     """torchvision's CIFAR-10, downloaded on first use."""
+    from torchvision.datasets import CIFAR10  # slow to import
+
+    from vislib.practice_cifar10 import PracticeCIFAR10
+
     if practice_chosen():
         return PracticeCIFAR10(train, transform)
     download_cifar10(data_folder())
@@ -109,6 +115,7 @@ def load_cifar10(validation_fraction: float = 0.1) -> Splits:
 
 def load_mnist(validation_fraction: float = 0.1) -> Splits:
     """MNIST as tensors, downloaded on first use: white digits on black, of 28 x 28 pixels."""
+    from torchvision.datasets import MNIST  # slow to import
 
     def load(train: bool) -> ImageSet:
         if practice_chosen():
