@@ -20,9 +20,12 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("recipe", choices=["cifar10-90", "cifar10-94"])
     parser.add_argument("--float32", action="store_true")
+    parser.add_argument("--seeds", type=int, nargs="+", default=SEEDS)
     options = parser.parse_args()
     flags = ["--float32"] * options.float32
-    runs = [train_with_command(options.recipe, "--seed", str(seed), *flags) for seed in SEEDS]
+    runs = [
+        train_with_command(options.recipe, "--seed", str(seed), *flags) for seed in options.seeds
+    ]
 
     if options.recipe == "cifar10-90":
         rival = time_textbook()

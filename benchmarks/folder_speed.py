@@ -1,7 +1,10 @@
-"""`vislib train FOLDER` beside the recipe of PyTorch's transfer-learning tutorial, on weather."""
+"""`vislib train FOLDER` beside fastai's first lesson, as whole processes. It needs fastai 2.9.
 
-import copy
-import json
+Both get three quarters of the weather photos. The rest, which share no group with those, are
+scored afterwards, off the clock.
+"""
+
+import shutil
 import subprocess
 import sys
 import tempfile
@@ -11,90 +14,57 @@ from statistics import mean
 from typing import Any
 
 import torch
-from torch.nn import functional
-from torch.utils.data import DataLoader, Subset
-from torchvision import transforms
-from torchvision.datasets import ImageFolder
+from fastai.vision.all import load_learner
 
 from benchmarks.common import record
-from vislib.devices import best_device
-from vislib.folders.weather import weather_folder
+from vislib.folders.weather import read_weather
 from vislib.models.backbones import timm_model
-from vislib.splitting import accuracy_interval
+from vislib.prediction import predict
+from vislib.runs import load_run
+from vislib.splitting import deal
 
 SEEDS = (1, 2)
 
 
-def tutorial(folder: Path, splits: dict[str, str], seed: int) -> dict[str, float]:
-    """Fine-tune torchvision's ResNet-18 weights for 25 epochs, and keep the best on validation."""
-    start, device = time.perf_counter(), best_device()
-    torch.manual_seed(seed)
-    finish = [
-        transforms.ToTensor(),
-        transforms.Normalize([0.485, 0.456, 0.406], [0.229, 0.224, 0.225]),
-    ]
-    varied = [transforms.RandomResizedCrop(224), transforms.RandomHorizontalFlip()]
-    plain = [transforms.Resize(256), transforms.CenterCrop(224)]
-
-    def loader(split: str, steps: list[Any]) -> DataLoader:
-        photos = ImageFolder(folder, transforms.Compose(steps + finish))
-        names = [Path(path).relative_to(folder).as_posix() for path, _ in photos.samples]
-        chosen = [index for index, name in enumerate(names) if splits[name] == split]
-        return DataLoader(Subset(photos, chosen), batch_size=4, shuffle=True, num_workers=4)
-
-    @torch.no_grad()
-    def score(split: str) -> float:
-        model.eval()
-        marks = [model(x.to(device)).argmax(dim=1).cpu() == y for x, y in loader(split, plain)]
-        return torch.cat(marks).float().mean().item()
-
-    model = timm_model(4, "resnet18.tv_in1k", pretrained=True).to(device)
-    optimizer = torch.optim.SGD(model.parameters(), lr=0.001, momentum=0.9)
-    schedule = torch.optim.lr_scheduler.StepLR(optimizer, step_size=7, gamma=0.1)
-    batches, best, best_weights = loader("train", varied), -1.0, {}
-    for epoch in range(25):
-        model.train()
-        for inputs, labels in batches:
-            optimizer.zero_grad()
-            functional.cross_entropy(model(inputs.to(device)), labels.to(device)).backward()
-            optimizer.step()
-        schedule.step()
-        if (accuracy := score("validation")) > best:
-            best, best_weights = accuracy, copy.deepcopy(model.state_dict())
-        print(f"tutorial, epoch {epoch + 1}: {accuracy:.1%}", file=sys.stderr)
-    model.load_state_dict(best_weights)
-    return {"test_accuracy": score("test"), "seconds": time.perf_counter() - start}
+def timed(*arguments: object) -> float:
+    start = time.perf_counter()
+    subprocess.run([sys.executable, "-m", *map(str, arguments)], check=True, stdout=sys.stderr)
+    return time.perf_counter() - start
 
 
-def main() -> None:
-    folder = weather_folder()
+def ours(folder: Path, out: Path, seed: int, test: list[Path]) -> tuple[float, list[str]]:
+    seconds = timed("vislib", "train", folder, "--out", out, "--seed", seed)
+    return seconds, [vars(one)["label"] for one in predict(load_run(out), test)]
+
+
+def fastai(folder: Path, out: Path, seed: int, test: list[Path]) -> tuple[float, list[str]]:
+    seconds = timed("benchmarks.fastai_lesson", folder, out, seed)
+    learner = load_learner(out)
+    chances, _ = learner.get_preds(dl=learner.dls.test_dl(test))
+    return seconds, [learner.dls.vocab[label] for label in chances.argmax(dim=1).tolist()]
+
+
+def main(scratch: Path) -> None:
     timm_model(pretrained=True)  # neither side is timed on its download
     timm_model(name="resnet18.tv_in1k", pretrained=True)
-    runs: dict[str, list[dict[str, float]]] = {"vislib": [], "tutorial": []}
-    tested = set()
+    photos = read_weather(32)
+    runs: dict[str, list[dict[str, float]]] = {"vislib": [], "fastai": []}
     for seed in SEEDS:
-        with tempfile.TemporaryDirectory() as out:
-            start = time.perf_counter()
-            command = [sys.executable, "-m", "vislib", "train", str(folder), "--out", out]
-            subprocess.run([*command, "--seed", str(seed)], check=True, stdout=sys.stderr)
-            seconds = time.perf_counter() - start
-            accuracy = json.loads(Path(out, "metrics.json").read_text())["test_accuracy"]
-            photos = json.loads(Path(out, "photos.json").read_text())
-        runs["vislib"].append({"test_accuracy": accuracy, "seconds": seconds})
-        runs["tutorial"].append(
-            tutorial(folder, {one["path"]: one["split"] for one in photos}, seed)
-        )
-        tested |= {one["group"] for one in photos if one["split"] == "test"}
-        print(runs, file=sys.stderr)
+        held, folder = deal(photos.labels, photos.groups, [3, 1], seed) == 1, scratch / str(seed)
+        test = [photos.files[index] for index in torch.where(held)[0]]
+        for photo in (photos.files[index] for index in torch.where(~held)[0]):
+            (folder / photo.label).mkdir(parents=True, exist_ok=True)
+            shutil.copy(photo.path, folder / photo.label)
+        for name, way in {"vislib": ours, "fastai": fastai}.items():
+            seconds, said = way(folder, scratch / f"{name}{seed}", seed, [one.path for one in test])
+            accuracy = mean(one.label == label for one, label in zip(test, said, strict=True))
+            runs[name].append({"seconds": seconds, "accuracy": accuracy, "tested": len(test)})
 
-    results: dict[str, Any] = {"seeds": SEEDS, "different_test_photos": len(tested)}
-    for name, some in runs.items():
-        means = {key: mean(run[key] for run in some) for key in some[0]}
-        interval = accuracy_interval(means["test_accuracy"], len(tested))
-        results[name] = means | {"interval": interval, "runs": some}
-    results["times_sooner"] = results["tutorial"]["seconds"] / results["vislib"]["seconds"]
-    record("folder_speed", results)
+    totals = {name: sum(run["seconds"] for run in some) for name, some in runs.items()}
+    results: dict[str, Any] = {"seeds": SEEDS, "runs": runs}
+    record("folder_speed", results | {"times_sooner": totals["fastai"] / totals["vislib"]})
 
 
 if __name__ == "__main__":
-    main()
+    with tempfile.TemporaryDirectory() as place:
+        main(Path(place))

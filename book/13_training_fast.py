@@ -5,7 +5,8 @@
 # laptop's processor that takes hours, so you could try two or three ideas in a day, and never
 # afford the repeated seeds that chapter 12 asked for. The model on the first page of this book
 # reaches 90%, with one extra trick at test time, in under a minute on our two processor cores,
-# where the tutorial needs about three hours. Where did the hours go?
+# where the tutorial needs about three hours. (On an older processor, it is under two minutes against
+# seven hours.) Where did the hours go?
 #
 # In this chapter you will find out by measuring. You will profile a training step, change one thing
 # at a time, see what each change is worth, and then train that model yourself. The method matters
@@ -174,7 +175,7 @@ print(f"{precision} and channels-last: {step_seconds / quick_seconds:.1f} times 
 
 # %% [markdown]
 # Many laptops' processors have no bfloat16 instructions. On those you will see `float32` there, and
-# a smaller gain, and your own runs will take nearly twice as long as ours, or longer still. `fit`
+# a smaller gain, and your own runs may take three times as long as the recorded ones below. `fit`
 # has been making both changes for you since chapter 7.
 #
 # ## A smaller network
@@ -432,10 +433,34 @@ claim("four multiplications give the same as six", below((outputs - direct).abs(
 # %% [markdown]
 # It looks a poor bargain, with all those additions. But a layer mixes each kernel once for the
 # whole batch, and each input once for all its kernels, so with many channels the mixing is a small
-# part of the work. In two dimensions and with larger pieces, 36 multiplications replace 144.
-# `vislib` trains this way only where we measured a gain: on a processor with bfloat16, in layers
-# with small maps and many channels. The answers are the same apart from rounding, so this trick
-# should change only the time.
+# part of the work. Larger pieces save more. In two dimensions, a tile of 4 × 4 outputs takes 36
+# multiplications in place of 144, and one of 8 × 8 takes 100 in place of 576.
+#
+# There is a catch: a larger tile mixes in larger numbers, which then have to cancel, so rounding
+# errors grow. `vislib` uses tiles of up to 8 in `float32`, but only 4 in `bfloat16`. Here is one of
+# our network's layers done both ways, on your processor.
+
+# %% tags=["varies"]
+from vislib.models.winograd import winograd
+
+maps = torch.randn(250, 128, 7, 7).contiguous(memory_format=torch.channels_last)
+kernels = torch.randn(128, 128, 3, 3)
+ways = {
+    "direct": lambda: functional.conv2d(maps, kernels, padding=1),
+    "Winograd": lambda: winograd(maps, kernels),
+}
+for name, way in ways.items():
+    print(f"{name:9}{1000 * min(stopwatch(way) for _ in range(5)):5.0f} ms")
+
+exact, mixed = (way() for way in ways.values())
+claim("they agree to a thousandth", below((mixed - exact).norm() / exact.norm(), 1e-3))
+
+# %% [markdown]
+# The multiplications fell five times. On our processor the time falls by much less, since the mixing
+# moves all those numbers through memory. In a layer with few channels, that costs more than it
+# saves. So `vislib` trains this way only where we measured a gain: on a processor, in layers with
+# small maps and many channels. The trick should change only the time. In these runs, with bfloat16,
+# it saves a little; in `float32`, it saves about a third.
 
 # %%
 report("Winograd")
