@@ -627,10 +627,23 @@ plt.show()
 #
 # The last four points are another matter. They cost over ten times as long as the first ninety. We
 # had hoped to reach 94% in half the record recipe's time, and we failed. It already has most of
-# these tricks, and ours takes about as long, though it ends half a point higher. (Its author
-# reports 94.0%, which our rewrite just misses.) We tried several more ideas that sounded promising,
-# such as strides in place of pools, and none of them helped. Most ideas fail, which is the best
-# reason to make trying one cheap.
+# these tricks, and with bfloat16 ours takes about as long, though it ends half a point higher. (Its
+# author reports 94.0%, which our rewrite just misses.) We tried several more ideas that sounded
+# promising, such as strides in place of pools, and none of them helped. Most ideas fail, which is
+# the best reason to make trying one cheap.
+#
+# A ranking can also depend on the machine. Here are the same races on an older processor, which has
+# no bfloat16. The rivals' times are scaled from a few steps.
+
+# %%
+for name, other in [("cifar10-90", "textbook"), ("cifar10-94", "record recipe")]:
+    duration, accuracy = mean_of(f"{name}-float32")
+    theirs = recorded(f"{name}-float32")["rival"]["seconds"]
+    print(f"{name}: {accuracy:.1%} in {duration:,.0f} s, against the {other}'s {theirs:,.0f} s")
+
+# %% [markdown]
+# Everything is slower there, but now we are well ahead of the record recipe. The credit goes to
+# Winograd's large tiles: given those, the record recipe would be a little quicker than ours.
 #
 # ## Recap
 #

@@ -474,9 +474,8 @@ print("saved:", ", ".join(sorted(path.name for path in out.iterdir())))
 # this chapter's questions in mind.
 #
 # We saw that confidence does not notice a stranger. So this run also remembers its training photos'
-# features, and `vislib predict` marks a photo as *unfamiliar* if it is not near enough to those of any
-# one class.
-# `vislib demo` opens a page on which to try that with your webcam. From a terminal:
+# features, and `vislib predict` marks a photo as *unfamiliar* if it is not near enough to those of
+# any one class. `vislib demo` opens a page on which to try that with your webcam. From a terminal:
 #
 # ```text
 # vislib train my-photos --out runs/mine

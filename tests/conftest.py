@@ -59,3 +59,9 @@ def visit(html, browser):
         page.close()
     # The theme also preloads its icon fonts, which Chromium refuses for local files; the CSS works.
     assert [one for one in problems if not re.fullmatch(r"file:.*/fa-[\w-]+\.woff2", one)] == []
+
+
+@pytest.fixture
+def no_hub(monkeypatch):
+    """Use weights that are on disk without asking whether there are newer ones."""
+    monkeypatch.setattr("huggingface_hub.constants.HF_HUB_OFFLINE", True)

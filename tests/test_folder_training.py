@@ -267,6 +267,7 @@ def test_a_lead_that_luck_explains_does_not_change_the_features():
     not huggingface_hub.try_to_load_from_cache(f"timm/{DEFAULT_BACKBONE}", "model.safetensors"),
     reason="needs the default backbone's weights, which `vislib train FOLDER` fetches",
 )
+@pytest.mark.usefixtures("no_hub")
 def test_the_default_backbone_learns_objects_and_grad_cam_finds_them(tmp_path):
     random = np.random.default_rng(0)
     photos = {"cat": skimage.data.chelsea(), "cup": skimage.data.coffee()}

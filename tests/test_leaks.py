@@ -11,6 +11,7 @@ from PIL import Image, ImageDraw, ImageEnhance, ImageOps
 from vislib.cli import main
 from vislib.errors import VislibError
 from vislib.folders.division import LEFT_OUT, divide
+from vislib.folders.duplicates import find_duplicates
 from vislib.folders.layout import find_layout
 from vislib.folders.photos import read_photos
 from vislib.folders.scores import score_answers
@@ -82,6 +83,20 @@ def test_photos_are_not_grouped_by_the_frame_that_they_share(tmp_path):
         blurred = Image.open(path).resize((12, 9)).resize((240, 180))  # so the frame stands out
         save(EDITS["turned uncut"](blurred), path)
     assert len(read(tmp_path).groups.unique()) == 30
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_shapes_of_any_size_on_a_plain_ground_are_grouped_with_their_copies(seed):
+    random, drawings = np.random.default_rng(seed), []
+    for _ in range(60):
+        size = random.choice([1, 2, 5, 17, 60, 333, 3000], 2)
+        drawing = Image.new("RGB", size.tolist(), str(random.choice(["white", "black"])))
+        corners = random.uniform(-0.2, 1.2, (random.integers(2, 7), 2)) * size
+        ImageDraw.Draw(drawing).polygon(corners.ravel().tolist(), "red")
+        drawings.append(views_of(drawing))
+    groups = find_duplicates(Thumbnails.gather(drawings * 2)).near_copies
+    assert (groups[:60] == groups[60:]).all() and len({*groups}) > 15
+    assert find_duplicates(Thumbnails.gather(drawings[:1])).near_copies.tolist() == [0]
 
 
 def test_a_later_score_leaves_out_edited_copies_of_what_was_learned(tmp_path):

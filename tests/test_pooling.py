@@ -42,6 +42,7 @@ def test_nothing_stands_out_in_a_blank_picture(side):
     not huggingface_hub.try_to_load_from_cache(f"timm/{DEFAULT_BACKBONE}", "model.safetensors"),
     reason="needs the default backbone's weights, which `vislib train FOLDER` fetches",
 )
+@pytest.mark.usefixtures("no_hub")
 def test_thin_arrows_are_learned_anywhere_in_a_photo(real_data, tmp_path):
     for number, (way, photo) in enumerate(made_folders.arrows(70, np.random.default_rng(5), 110)):
         (tmp_path / "photos" / way).mkdir(parents=True, exist_ok=True)
