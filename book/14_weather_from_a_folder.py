@@ -534,10 +534,11 @@ print(f"test accuracy: {result.accuracy:.1%}, probably {low:.1%} to {high:.1%}")
 claim("the final model passes 91% on the test", above(result.accuracy, 0.91))
 
 # %% [markdown]
-# Expect 93% to 95%, a little below the cross-validation score, so the test may well miss the
-# target. The seed or the processor's rounding can move it by a photo or two, and the interval is
-# some eight points wide, so it cannot settle the question either way. Report it as it comes, with
-# its interval, since trying other seeds until it passed would make it worthless.
+# Expect anything from 93% to 99%. The seed or the processor's rounding can move it by a photo or
+# two, and the choice of test photos moves it more: with another deal of the same photos, this
+# network got under 95%. (We chose its settings under that deal, so most of these photos helped to
+# choose them.) One small test cannot settle the question either way. Report it as it comes, with its
+# interval, since trying other seeds or deals until it passed would make it worthless.
 #
 # Finally we save the model with its classes and preprocessing, load it again, and ask about a photo
 # that is not in the collection at all.
