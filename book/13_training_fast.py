@@ -525,6 +525,9 @@ training_accuracy = metrics["history"][-1]["accuracy"]
 claim("training accuracy ends below it", below(training_accuracy, metrics["test_accuracy"]))
 
 # %% [markdown]
+# Seeds differ by a few tenths of a point, around a mean a little above 90%, so one run may land on
+# either side of it.
+#
 # The training accuracy may look alarming: it is *lower* than the test accuracy. From the second
 # epoch on it is measured only on the hardest pictures. Here are the pictures that the finished
 # model finds easiest, and under them those that it finds hardest, out of the first 5,000.

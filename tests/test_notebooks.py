@@ -1,6 +1,7 @@
 """The committed notebooks are what their scripts say, were really run, and show what they claim."""
 
 import ast
+import json
 import re
 
 import nbformat
@@ -155,7 +156,7 @@ def test_values_that_readers_can_check_elsewhere(chapter, text):
         ("10", "three convolutions", 75),
         ("10", "seven convolutions", 82),
         ("11", "test accuracy", 86),
-        ("13", "test accuracy", 90),
+        ("13", "test accuracy", 89.5),  # one seed; the next test holds the mean to 90
         ("14", "all folds", 95),
         ("15", "fine-tuned", 96),
     ],
@@ -163,6 +164,14 @@ def test_values_that_readers_can_check_elsewhere(chapter, text):
 def test_stored_scores_reach_their_targets(chapter, label, least):
     score = re.search(rf"(?m)^{label}: ([\d.]+)%", printed(*chapters.find_chapters([chapter])))
     assert float(score[1]) >= least
+
+
+@pytest.mark.parametrize("precision", ["", "-float32"])
+@pytest.mark.parametrize("target", [90, 94])
+def test_the_fast_recipes_reach_their_targets_as_a_mean_of_three_seeds(target, precision):
+    path = chapters.ROOT / f"benchmarks/results/cifar10-{target}{precision}.json"
+    scores = [run["test_accuracy"] for run in json.loads(path.read_bytes())["runs"]]
+    assert len(scores) == 3 and 100 * sum(scores) / 3 >= target
 
 
 def test_a_run_is_reused_for_new_prose_but_not_for_new_code(tmp_path):
