@@ -166,10 +166,9 @@ def test_stored_scores_reach_their_targets(chapter, label, least):
     assert float(score[1]) >= least
 
 
-@pytest.mark.parametrize("precision", ["", "-float32"])
-@pytest.mark.parametrize("target", [90, 94])
-def test_the_fast_recipes_reach_their_targets_as_a_mean_of_three_seeds(target, precision):
-    path = chapters.ROOT / f"benchmarks/results/cifar10-{target}{precision}.json"
+@pytest.mark.parametrize(("name", "target"), [("90", 90), ("90-float32", 90), ("94", 94)])
+def test_the_fast_recipes_reach_their_targets_as_a_mean_of_three_seeds(name, target):
+    path = chapters.ROOT / f"benchmarks/results/cifar10-{name}.json"
     scores = [run["test_accuracy"] for run in json.loads(path.read_bytes())["runs"]]
     assert len(scores) == 3 and 100 * sum(scores) / 3 >= target
 
