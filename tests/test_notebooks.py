@@ -1,13 +1,13 @@
 """The committed notebooks are what their scripts say, were really run, and show what they claim."""
 
 import ast
-import json
 import re
 
 import nbformat
 import pytest
 
 from course import fails_with
+from course.results import recorded
 from tooling import chapters
 from tooling.chapters import code_cells, tags
 
@@ -168,8 +168,7 @@ def test_stored_scores_reach_their_targets(chapter, label, least):
 
 @pytest.mark.parametrize(("name", "target"), [("90", 90), ("90-float32", 90), ("94", 94)])
 def test_the_fast_recipes_reach_their_targets_as_a_mean_of_three_seeds(name, target):
-    path = chapters.ROOT / f"benchmarks/results/cifar10-{name}.json"
-    scores = [run["test_accuracy"] for run in json.loads(path.read_bytes())["runs"]]
+    scores = [run["test_accuracy"] for run in recorded(f"cifar10-{name}")["runs"]]
     assert len(scores) == 3 and 100 * sum(scores) / 3 >= target
 
 
