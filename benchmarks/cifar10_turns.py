@@ -12,6 +12,7 @@ from benchmarks.common import record
 from vislib.datasets import Splits, load_cifar10
 from vislib.devices import best_device, fast_precision
 from vislib.experiments import train_recipe
+from vislib.memory import keep_freed_memory
 from vislib.recipes import RECIPES
 from vislib.training import Epoch
 
@@ -19,6 +20,7 @@ SCALE = 10
 
 
 def main() -> None:
+    keep_freed_memory()  # before the rival warms up, since our recipe turns it on for both
     train, nothing, _ = load_cifar10(validation_fraction=0)
     precision, phases = fast_precision(best_device()), []
     for epochs, bias_steps in rivals.RECORD_PHASES:
