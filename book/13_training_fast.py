@@ -8,11 +8,10 @@
 # where the tutorial needs about three hours. (On an older processor, it is under two minutes against
 # seven hours.) Where did the hours go?
 #
-# In this chapter you will find out by measuring. You will profile a training step, change one thing
-# at a time, see what each change is worth, and then train that model yourself. The method matters
-# more than the tricks, since it works on any slow program. The chapter runs in two or three
-# minutes. The times printed on this page come from an older processor that was also busy, so yours
-# will probably be far shorter.
+# You will find out by measuring, and the answer comes in two halves. First we cut the hours down to
+# half a minute, and lose ten points of accuracy by it. Then we keep to that half minute, ask again
+# and again what it is being wasted on, and win the ten points back. The method matters more than
+# the tricks, since it works on any slow program. The chapter takes a few minutes to run.
 
 # %% tags=["setup", "hide-cell"]
 # Set-up. Inside a copy of the book, this only finds the library. Elsewhere, as on Colab, it
@@ -132,21 +131,24 @@ profile(textbook_step)
 
 # %% [markdown]
 # The names are PyTorch's own, and vary between processors, but the picture is the same: the time
-# goes to convolutions. The backward pass costs about twice the forward one, because it finds
-# gradients for both the kernels and the inputs. If everything else became free, we would save only
-# a small part of the wait.
+# goes to convolutions. If everything else became free, we would save only a small part of the wait.
+# This is **Amdahl's law**: speeding up one part of a job can save no more time than that part took.
 #
-# So we can write the time as a product, counting three times a picture's FLOPs for the two passes:
+# So we can ignore the rest for now. The backward pass costs about twice the forward one, because it
+# finds gradients for both the kernels and the inputs. That makes three times a picture's FLOPs in
+# all, and the time is
 #
 # $$
 # \text{seconds} \approx \frac{3 \times \text{FLOPs for a picture} \times \text{pictures shown}}{\text{FLOPs a second}}.
 # $$
 #
-# That leaves exactly three ways to go faster. We can do the arithmetic more quickly, do less of it
-# for each picture, or learn more from each picture so that fewer are needed. The gains multiply, so
-# a handful of modest ones make an enormous one.
+# That leaves three ways to go faster: quicker arithmetic, fewer FLOPs for each picture, or fewer
+# pictures. From three hours to half a minute is a factor of over 300, and the three gains multiply.
+# We begin with the one that leaves the recipe as it is.
 #
-# ## Quicker arithmetic
+# ## Cut the cost
+#
+# ### Quicker arithmetic
 #
 # A `float32` number takes 32 bits, and holds about seven decimal digits. A gradient that was
 # estimated from one batch is not right to even two. The format **bfloat16** has the same range in
@@ -174,11 +176,12 @@ quick_seconds = np.median([stopwatch(quick_step) for _ in range(1 + budget.epoch
 print(f"{precision} and channels-last: {step_seconds / quick_seconds:.1f} times as fast")
 
 # %% [markdown]
-# Many laptops' processors have no bfloat16 instructions. On those you will see `float32` there, and
-# a smaller gain, and your own runs may take three times as long as the recorded ones below. `fit`
-# has been making both changes for you since chapter 7.
+# Many laptops' processors have no bfloat16 instructions. On those you will see `float32` there and
+# little or no gain, and your runs may take three times as long as the recorded ones below. `fit`
+# has been making both changes for you since chapter 7. At best they turn three hours into one or
+# two, so the recipe itself has to change.
 #
-# ## A smaller network
+# ### A smaller network
 #
 # ResNet-18 was designed to tell a thousand classes apart in large photographs. It has sixteen wide
 # convolutions, most of which cost 75 MFLOPs each. The network that we will use comes from a
@@ -199,14 +202,19 @@ for name, network in [("ResNet-18", resnet()), ("FastNet", FastNet())]:
 # %% [markdown]
 # Every 3 × 3 convolution has batch norm and **GELU**, a ReLU with its corner rounded off. At six
 # layers there is no need for shortcuts. The head takes each map's maximum, where chapter 10 took
-# its mean. A picture now costs about a seventeenth of the arithmetic, so two epochs take half a
-# minute or so. That will be our allowance, and the question becomes how much accuracy we can buy
-# with it.
+# its mean. A picture now costs about a seventeenth of the arithmetic.
 #
-# We will add one trick at a time, and keep all the earlier ones. Each recipe was trained on 45,000
-# pictures from three seeds, and scored on the validation set, by `python -m benchmarks.tricks`.
-# That takes a quarter of an hour, so we read its results from a file. We start with AdamW, mirrored
-# pictures, and a rate that falls in a straight line to zero.
+# ### Fewer pictures
+#
+# The last factor is the easiest to cut: we stop after two epochs in place of twenty. That takes
+# half a minute or so, and it will be our allowance from here on. We keep AdamW and mirrored
+# pictures, and let the rate fall in a straight line to zero.
+#
+# This recipe, and each change that we will make to it, was trained on 45,000 pictures from three
+# seeds and scored on the validation set, by `python -m benchmarks.tricks`. That takes a quarter of
+# an hour, so we read its results from a file.
+#
+# > **Predict.** We do a 170th of the textbook's arithmetic. How much of its 90% is left?
 
 # %%
 tricks = recorded("tricks")["runs"]
@@ -231,17 +239,19 @@ scatter = np.sqrt(np.mean([np.std(three, ddof=1) ** 2 for three in scores.values
 print(f"believe a gain of over {2 * scatter * np.sqrt(2 / 3):.1f} points")
 
 # %% [markdown]
-# The last line is chapter 12's margin for luck, with the scatter estimated from all of this
-# chapter's recipes. (`ddof=1` divides by one less than the number of runs, as we did there.)
+# About 80%. The hours are gone, and we owe ten points. We will change one thing at a time, and keep
+# each earlier change. To count, a gain must pass the last line, which is chapter 12's margin for
+# luck, with the scatter estimated from all of this chapter's recipes. (`ddof=1` divides by one less
+# than the number of runs, as we did there.)
 #
-# ## Learning more from each picture
+# ## The first waste: learning only what is loud
 #
-# So far every picture has cost less. The next tricks make each one teach more, and the first two
-# cure the same ailment: gradient descent learns what is loud, and neglects what is faint. Both are
-# made of matrix products, so recall that `first @ second` matches every row of the first against
-# every column of the second, and that `.T` swaps rows and columns.
+# Two epochs are only a few hundred steps, so each has to count. But a weight's gradient grows with
+# the input that it multiplies. A learning rate that is safe for the loudest part of the input is
+# therefore far too small for the faintest. Given twenty epochs, the faint parts have time to catch
+# up. How unequal are the parts of a picture?
 #
-# ### Whitening
+# ### In the pixels
 #
 # Neighbouring pixels are nearly equal, and so are a pixel's red, green and blue. The twelve numbers
 # in a 2 × 2 patch therefore mostly say one thing, twelve times over: how bright the patch is. Edges
@@ -250,9 +260,10 @@ print(f"believe a gain of over {2 * scatter * np.sqrt(2 / 3):.1f} points")
 # **Whitening** evens this out. Linear algebra can find twelve patterns, called **eigenvectors**,
 # that any patch is a mixture of, and whose amounts do not rise and fall together. Let us measure
 # how much the amount of each pattern varies across the training pictures. `unfold` cuts out the
-# patches, and `transpose` swaps two axes so that each patch becomes a row. `double` changes to
-# `float64`, since we are after very small numbers. `eigh` does the linear algebra, and we take it
-# on trust, but we will check its result.
+# patches, and `transpose` swaps two axes so that each patch becomes a row. (`.T` does the same to a
+# matrix, and `@` is the matrix product.) `double` changes to `float64`, since we are after very
+# small numbers. `eigh` does the linear algebra, and we take it on trust, but we will check its
+# result.
 
 # %% tags=["varies", "own-picture"] alt="Twelve small patterns of four coloured pixels, from uniform grey to coloured chequers, and a chart of their strengths, which fall over a hundred times from the first to the last."
 sample = normalise(splits.train.images[:2000])
@@ -277,25 +288,6 @@ claim("whitened, all are equally strong", below((whitened.std(dim=0) - 1).abs().
 # coloured edges and chequers, of which the faintest is over a hundred times weaker. Divide each
 # pattern by its strength, and all twelve speak equally loudly.
 #
-# Nor do they repeat each other. The **correlation** of two quantities is 1 if they rise and fall in
-# perfect step, −1 if one falls as the other rises, and 0 if there is no such tendency either way.
-# `np.corrcoef` gives it for each pair. Here it is for two neighbouring pixels, and for the last two
-# patterns.
-
-# %% tags=["varies"]
-neighbours = np.corrcoef(patches[:, 0], patches[:, 1])[0, 1]
-amounts = np.corrcoef(whitened[:, -2], whitened[:, -1])[0, 1]
-unsigned = np.corrcoef(whitened[:, -2].abs(), whitened[:, -1].abs())[0, 1]
-print(f"two pixels: {neighbours:.2f}, two patterns: {amounts:z.2f}")
-print(f"the same two patterns, without their signs: {unsigned:.2f}")
-claim("the patterns' amounts are uncorrelated", below(abs(amounts), 0.01))
-claim("without their signs, they are correlated", above(unsigned, 0.3))
-
-# %% [markdown]
-# The amounts are *uncorrelated*, and that is all that whitening promises. They are not independent,
-# which would mean that one tells us nothing at all about the other. In a smooth patch both are near
-# zero, and in a busy one both tend to be far from it, though in either direction.
-#
 # Matching a pattern against every patch is a convolution, so the patterns, divided by their
 # strengths, become the kernels of the network's first layer, which we set once and never train.
 # (`FastNet` boosts the very faintest a little less, as they are mostly noise.) We include each
@@ -305,9 +297,10 @@ claim("without their signs, they are correlated", above(unsigned, 0.3))
 report("whitening")
 
 # %% [markdown]
-# That is about four times the margin for luck, from a layer that learns nothing.
+# Over two points are back, from a layer that learns nothing. But it cures only the first layer's
+# input, and six more layers follow.
 #
-# ### Muon
+# ### In every layer
 #
 # The same trouble returns inside the network. Write a layer's gradient as a matrix, with a row for
 # each kernel. Such a matrix can also be split into separate patterns, and their strengths are
@@ -354,15 +347,18 @@ report("Muon")
 
 # %% [markdown]
 # That is the largest gain in the chapter, from a few lines of code. Chapter 12's label smoothing,
-# at a strength of 0.2, costs nothing to add.
+# at a strength of 0.2, costs no time, so we add it too.
 
 # %%
 report("label smoothing")
 
 # %% [markdown]
-# ## Less work for each epoch
+# ## The second waste: work that teaches little
 #
-# ### Small pictures first
+# We are at 87%, and the steps are now well used. What the network lacks is more of them. The
+# allowance is fixed, so we must find work in an epoch that it can do without.
+#
+# ### Detail that it cannot use yet
 #
 # A convolution's work grows with the picture's area. Early in training the network is learning
 # coarse things, which survive shrinking, so we use the trick from chapter 11: a first epoch at 17
@@ -376,7 +372,31 @@ report("label smoothing")
 report("small pictures")
 
 # %% [markdown]
-# ### The hardest pictures
+# ### Pitfall: timing the wrong thing
+#
+# If small pictures are so cheap, why not use them throughout? The recipe that we are working
+# towards is `cifar10-90`, and `replace` makes a changed copy of it. `train_recipe` hands its parts
+# to the same `fit` as ever.
+
+# %% tags=["varies"]
+from vislib.experiments import train_recipe
+from vislib.recipes import RECIPES
+
+recipe = RECIPES["cifar10-90"]
+hasty = replace(recipe, epochs=2, sizes=(17, 17), shares=())
+train, validation, _ = budget.pictures(load_cifar10())
+history = train_recipe(hasty, Splits.without_test(train, validation), seed=0).metrics["history"]
+claim("it falls far short at full size", below(history[-1]["validation_accuracy"], 0.75))
+
+# %% [markdown]
+# Those are our quickest epochs yet, and the training accuracy looks healthy. But this network has
+# never seen a picture at its real size, and does far worse than the one that we started with.
+# Anyone can make an epoch quicker by learning less in it. The fair measure of speed is the **time
+# to a given accuracy**, on pictures that the model did not train on.
+#
+# So the last epochs must be at full size, and they need a saving of another kind.
+#
+# ### Pictures that it already knows
 #
 # After one epoch, the network is already sure of many pictures. Their gradients are small, yet each
 # costs as much as any other. A good student revises what they got wrong. We can measure how well a
@@ -403,10 +423,13 @@ print(margins(logits, torch.tensor([0, 0, 0])))
 report("hardest pictures")
 
 # %% [markdown]
-# Be careful with this one on your own data. A picture with the wrong label always looks hard, so if
-# many of your labels are wrong, this trick will study those most of all.
+# It helps, by nearly a point. (Be careful on your own data. A picture with the wrong label always
+# looks hard, so if many of your labels are wrong, this trick will study those most of all.)
 #
-# ### Fewer multiplications
+# But look at the seconds. We have overspent, and there is nothing left that we want to leave out.
+# Could the same convolutions be done with less work?
+#
+# ### Multiplications that it can skip
 #
 # Sliding a kernel of three numbers over four inputs gives two outputs, and takes six
 # multiplications. In 1980 Shmuel Winograd showed that four are enough.
@@ -450,23 +473,23 @@ exact, mixed = (way() for way in ways.values())
 claim("they agree to a thousandth", below((mixed - exact).norm() / exact.norm(), 1e-3))
 
 # %% [markdown]
-# The multiplications fell five times. The time falls by much less, and on a busy machine not at
-# all, since the mixing moves all those numbers through memory. In a layer with few channels, that
-# costs more than it saves. So `vislib` trains this way only where we measured a gain: on a
-# processor, in layers with small maps and many channels. The trick should change only the time. In
-# these runs, with bfloat16, it saves a little; in `float32`, it saves about a third.
+# The multiplications fell five times. The time falls by much less, since the mixing moves all those
+# numbers through memory. In a layer with few channels, that costs more than it saves. So `vislib`
+# trains this way only where we measured a gain: on a processor, in layers with small maps and many
+# channels. The trick should change only the time. In these runs, with bfloat16, it saves a little;
+# in `float32`, it saves about a third.
 
 # %%
 report("Winograd")
 
 # %% [markdown]
-# ## The whole climb
+# ## The ten points, repaid
 #
-# The last trick comes after training. We show the network each picture and its mirror image, and
-# average the two sets of logits. Their mistakes partly cancel. This is called **test-time
-# augmentation**, and unlike the accident of chapter 12, it is deliberate and the same every time.
-# It doubles the cost of using the model, so say so when you report a score. Here is every step
-# together.
+# We are back within the allowance, and still over a point short. That point comes after training.
+# We show the network each picture and its mirror image, and average the two sets of logits. Their
+# mistakes partly cancel. This is called **test-time augmentation**, and unlike the accident of
+# chapter 12, it is deliberate and the same every time. It doubles the cost of using the model, so
+# say so when you report a score. Here is every step together.
 
 # %% tags=["own-picture"] alt="Two charts with a row for each trick. Validation accuracy climbs step by step from about 80 percent to 90, while the training time stays between 30 and 45 seconds."
 climb = scores | {"mirror average": [100 * run["accuracy"] for run in tricks["Winograd"]]}
@@ -496,18 +519,11 @@ plt.show()
 # left to cure. We also tuned the later settings on these same validation pictures, and tried only
 # four for AdamW, so the gains are a little flattering.
 #
-# ## Ninety per cent, live
-#
-# All these settings are gathered in the recipe `cifar10-90`. Our choices are made, so it trains on
-# all 50,000 pictures, which is why we loaded them with `validation_fraction=0`. `train_recipe`
-# hands its parts to the same `fit` as ever. When the sizes run out it uses the full size, and when
-# the shares run out it repeats the last.
+# Now train it yourself. Our choices are made, so `cifar10-90` learns from all 50,000 pictures,
+# which is why we loaded them with `validation_fraction=0`, and at last we look at the test set.
+# When the sizes run out it uses the full size, and when the shares run out it repeats the last.
 
 # %% tags=["varies"]
-from vislib.experiments import train_recipe
-from vislib.recipes import RECIPES
-
-recipe = RECIPES["cifar10-90"]
 print(f"sizes {recipe.sizes}, shares {recipe.shares}")
 run = train_recipe(replace(recipe, epochs=budget.epochs(recipe.epochs)), splits, seed=0)
 
@@ -522,61 +538,15 @@ claim("training accuracy ends below it", below(training_accuracy, metrics["test_
 # Seeds differ by a few tenths of a point, around a mean a little above 90%, so one run may land on
 # either side of it.
 #
-# The training accuracy may look alarming: it is *lower* than the test accuracy. From the second
-# epoch on it is measured only on the hardest pictures. Here are the pictures that the finished
-# model finds easiest, and under them those that it finds hardest, out of the first 5,000.
-# (`topk(8)` finds the eight largest values, and their `indices`.)
-
-# %% tags=["data-picture"] alt="The eight training pictures with the largest margins, above the eight with the most negative ones, each with its class and margin."
-some = splits.train.subset(slice(5000))
-result = evaluate(run.model, Batches(some, run.preprocessing))
-leads = margins(result.logits, result.labels)
-chosen = torch.cat([leads.topk(8).indices, leads.topk(8, largest=False).indices])
-titles = [f"{some.classes[some.labels[index]]}\n{leads[index]:+.1f}" for index in chosen]
-show_data("cifar10", some.images[chosen], titles, columns=8)
-
-# %% [markdown]
-# In CIFAR-10, the easy pictures tend to be clear and typical. The hard ones tend to be dim, oddly
-# framed or on the border between two classes, and a person may hesitate over them too.
+# The training accuracy may look alarming, since it is *lower* than the test accuracy. But from the
+# second epoch on, it is measured only on the hardest pictures.
 #
-# ## Pitfall: timing the wrong thing
+# Now we can say where the hours went. The small network does a seventeenth of the arithmetic for
+# each picture, and removing the two wastes lets the work of two epochs do for twenty. That would
+# make 170 times. Quicker arithmetic, less what a small network loses to its other operations,
+# brings it to over 250.
 #
-# It is tempting to report the time of an epoch, since that is easy to measure. But anyone can make
-# an epoch quicker by learning less in it. If small pictures are so cheap, why not use them
-# throughout?
-
-# %% tags=["varies"]
-hasty = replace(recipe, epochs=2, sizes=(17, 17), shares=())
-train, validation, _ = budget.pictures(load_cifar10())
-history = train_recipe(hasty, Splits.without_test(train, validation), seed=0).metrics["history"]
-claim("it falls far short at full size", below(history[-1]["validation_accuracy"], 0.75))
-
-# %% [markdown]
-# Each of those epochs covers every picture in a few seconds, and the training accuracy looks
-# healthy. But this network has never seen a picture at its real size, and does worse than the one
-# that we started with. The fair measure of speed is the **time to a given accuracy**, on pictures
-# that the model did not train on.
-#
-# Old measurements mislead too. Having changed so much, we should ask the profiler again, this time
-# about a step of our recipe.
-
-# %% tags=["varies", "own-picture"] alt="The same bars for the fast network. The time is now spread over more operations, such as pooling, beside the convolutions."
-fast = FastNet()
-fast.whiten(sample)
-small_step = make_step(fast, recipe.optimizer(fast), count=250, **quick)
-small_step()
-profile(small_step)
-
-# %% [markdown]
-# Names that end in `mm` are matrix products, which is how Muon and Winograd's method show up. Even
-# with those counted in, the heavy arithmetic has a smaller share than before on our processor.
-# Pooling and the other light operations have no FLOPs in our count, and together they have become a
-# real part of the bill.
-#
-# On a GPU there is one more trap. PyTorch queues the work and returns at once, so a stopwatch
-# measures only the queueing. Call `torch.cuda.synchronize()` before you read the clock.
-#
-# ## On to 94%
+# ## The price of four more points
 #
 # The contest's real target is 94%, which is about what Andrej Karpathy scored when he tried
 # labelling these pictures himself. On a GPU, Keller Jordan's record recipe gets there in under
@@ -641,17 +611,12 @@ plt.show()
 # on one view; the larger already borrows Muon and the cheap epochs. The textbook's time is scaled
 # from some steps, as ours was at the start, and its 90% is what tutorials report.
 #
-# Now we can say where the hours went. The small network does a seventeenth of the arithmetic for
-# each picture, and the tricks let the work of two epochs do for twenty. That would make 170 times.
-# Quicker arithmetic, less what a small network loses to its other operations, brings it to
-# nearly 280.
-#
-# The last four points are another matter. They cost over ten times as long as the first ninety. We
-# had hoped to reach 94% in half the record recipe's time, and we failed. It already has most of
-# these tricks, and with bfloat16 ours takes about as long, though it ends half a point higher. (Its
-# author reports 94.0%, which our rewrite just misses.) We tried several more ideas that sounded
-# promising, such as strides in place of pools, and none of them helped. Most ideas fail, which is
-# the best reason to make trying one cheap.
+# The last four points cost about ten times as long as the first ninety. We had hoped to reach 94%
+# in half the record recipe's time, and we failed. It already has most of these tricks, and with
+# bfloat16 ours takes about as long, though it ends half a point higher. (Its author reports 94.0%,
+# which our rewrite just misses.) We tried several more ideas that sounded promising, such as
+# strides in place of pools, and none of them helped. Most ideas fail, which is the best reason to
+# make trying one cheap.
 #
 # A ranking can also depend on the machine. Here are the same races on an older processor, which has
 # no bfloat16. The rivals' times are scaled from a few steps.
@@ -669,11 +634,86 @@ for name, other in [("cifar10-90", "textbook"), ("cifar10-94", "record recipe")]
 # ## Recap
 #
 # Time a few steps, profile one, and attack what is largest. Training time is the work for each
-# picture, times the pictures shown, over the speed of the arithmetic, and each of the three can be
-# improved. Mixed precision and a network that fits the task cut the cost. Whitening and Muon let
-# faint patterns be learnt as quickly as strong ones. Small pictures and hard pictures put the time
-# where it teaches most. Judge every change by the time to a given accuracy, over several seeds, and
-# then profile again.
+# picture, times the pictures shown, over the speed of the arithmetic. Cutting all three is easy,
+# and costs accuracy. To win it back, look for waste. Whitening and Muon let faint patterns be
+# learnt as quickly as strong ones. Small pictures first, hard pictures later and Winograd's method
+# make room for more steps. Judge every change by the time to a given accuracy, over several seeds.
+#
+# ## Worked exercises
+#
+# Try each task, and make your prediction, before you read its answer.
+#
+# ### Worked exercise 1: where does the time go now?
+#
+# We have changed so much that our first profile is out of date. Make a step of `FastNet` with
+# `make_step` and `recipe.optimizer`, and give it to `profile`.
+#
+# > **Predict.** Will convolutions and matrix products take a larger share than before, or a
+# > smaller?
+#
+# **Worked answer.** One step runs first, to warm up.
+
+# %% tags=["varies", "own-picture"] alt="The same bars for the fast network. The time is now spread over more operations, such as pooling, beside the convolutions."
+fast = FastNet()
+fast.whiten(sample)
+small_step = make_step(fast, recipe.optimizer(fast), count=250, **quick)
+small_step()
+profile(small_step)
+
+# %% [markdown]
+# Names that end in `mm` are matrix products, which is how Muon and Winograd's method show up. Even
+# with those counted in, the heavy arithmetic has a smaller share than before on our processor.
+# Pooling and the other light operations have no FLOPs in our count, and they have become a real
+# part of the bill. By Amdahl's law, quicker convolutions would now gain us less.
+#
+# If you repeat this on a GPU, there is a trap. PyTorch queues the work and returns at once, so a
+# stopwatch measures only the queueing. Call `torch.cuda.synchronize()` before you read the clock.
+#
+# ### Worked exercise 2: what makes a picture hard?
+#
+# Find the margins of the first 5,000 training pictures under the finished model. Show the eight
+# largest above the eight smallest.
+#
+# > **Predict.** Would you hesitate over the same pictures as the network?
+#
+# **Worked answer.** `topk(8)` finds the eight largest values, and their `indices`.
+
+# %% tags=["data-picture"] alt="The eight training pictures with the largest margins, above the eight with the most negative ones, each with its class and margin."
+some = splits.train.subset(slice(5000))
+result = evaluate(run.model, Batches(some, run.preprocessing))
+leads = margins(result.logits, result.labels)
+chosen = torch.cat([leads.topk(8).indices, leads.topk(8, largest=False).indices])
+titles = [f"{some.classes[some.labels[index]]}\n{leads[index]:+.1f}" for index in chosen]
+show_data("cifar10", some.images[chosen], titles, columns=8)
+
+# %% [markdown]
+# In CIFAR-10, the easy pictures tend to be clear and typical. The hard ones tend to be dim, oddly
+# framed or on the border between two classes, and a person may hesitate over them too.
+#
+# ### Worked exercise 3: what does whitening leave behind?
+#
+# The **correlation** of two quantities is 1 if they rise and fall in perfect step, −1 if one falls
+# as the other rises, and 0 if there is no such tendency either way. `np.corrcoef` gives it for each
+# pair. Find it for two neighbouring pixels in `patches`, and for the last two patterns in
+# `whitened`. Then try those two again without their signs.
+#
+# > **Predict.** After whitening, does one pattern's amount tell you anything about another's?
+#
+# **Worked answer.** The first two columns of `patches` are the red of two neighbours.
+
+# %% tags=["varies"]
+neighbours = np.corrcoef(patches[:, 0], patches[:, 1])[0, 1]
+amounts = np.corrcoef(whitened[:, -2], whitened[:, -1])[0, 1]
+unsigned = np.corrcoef(whitened[:, -2].abs(), whitened[:, -1].abs())[0, 1]
+print(f"two pixels: {neighbours:.2f}, two patterns: {amounts:z.2f}")
+print(f"the same two patterns, without their signs: {unsigned:.2f}")
+claim("the patterns' amounts are uncorrelated", below(abs(amounts), 0.01))
+claim("without their signs, they are correlated", above(unsigned, 0.3))
+
+# %% [markdown]
+# The amounts are *uncorrelated*, and that is all that whitening promises. They are not independent,
+# which would mean that one tells us nothing at all about the other. In a smooth patch both are near
+# zero, and in a busy one both tend to be far from it, though in either direction.
 #
 # ## Exercises
 #
@@ -704,7 +744,7 @@ check(overall_speed_up)
 #     return 1 / (1 - share + share / factor)
 # ```
 #
-# This is **Amdahl's law**. Make a tenth of the step a hundred times as fast, and the whole gains
+# This is Amdahl's law. Make a tenth of the step a hundred times as fast, and the whole gains
 # just 11%.
 #
 # </details>
