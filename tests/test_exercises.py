@@ -142,6 +142,23 @@ def test_slips_are_explained_and_never_raised():
     assert "no brackets" in verdict(3)
 
 
+def test_an_error_is_shown_with_the_learners_own_line():
+    def even_out(matrix):
+        turned = torch.nn.functional.normalize(matrix, dim=5)
+        return turned
+
+    line = "turned = torch.nn.functional.normalize(matrix, dim=5)"
+    assert f"\nThe line was:\n    {line}\nThe input was:" in verdict(even_out)
+
+
+def test_a_small_loader_can_be_pasted_too():
+    def streaming_mean(loader):
+        return loader.mean()
+
+    loader = eval(verdict(streaming_mean).split("loader = ")[1], vars(torch.utils.data) | globals())
+    assert [len(labels) for _, labels in loader] == [4, 1]
+
+
 def test_the_input_shown_is_small_and_can_be_pasted_to_see_the_failure():
     def negative(pixels):
         return pixels.max() - pixels

@@ -4,6 +4,7 @@ The check for an exercise `f` is the function `check_f` in one of the modules of
 """
 
 import importlib
+import linecache
 import pkgutil
 import traceback
 import warnings
@@ -27,6 +28,16 @@ def find_check(name: str) -> Callable[[Trial], None] | None:
     return None
 
 
+def failing_line(error: Exception, answer: Callable) -> str:
+    """The last of the learner's own lines to run, since the traceback is not shown."""
+    lines = [
+        linecache.getline(frame.f_code.co_filename, number).strip()
+        for frame, number in traceback.walk_tb(error.__traceback__)
+        if frame.f_globals.get("__name__") == answer.__module__
+    ]
+    return f"\nThe line was:\n    {lines[-1]}" if lines and lines[-1] else ""
+
+
 def explain(error: Exception, trial: Trial) -> str:
     # PyTorch raises this kind of error too, but always with a message.
     if isinstance(error, NotImplementedError) and not error.args:
@@ -39,6 +50,8 @@ def explain(error: Exception, trial: Trial) -> str:
         problem = str(error)
     elif isinstance(error, NotImplementedError) and isinstance(trial.answer, type):
         problem += "\nIs the name of each method spelt as the exercise gave it?"
+    else:
+        problem += failing_line(error, trial.answer)
     return f"Not yet: {problem}{trial.latest_input()}"
 
 

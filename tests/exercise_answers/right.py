@@ -4,6 +4,7 @@
 
 import math
 import random
+from copy import deepcopy
 
 import numpy as np
 import torch
@@ -59,7 +60,8 @@ def shift_kernel():
 
 
 def convolve_colour(image, kernel):
-    return functional.conv2d(torch.tensor(image)[None], torch.tensor(kernel)[None])[0, 0]
+    image, kernel = torch.tensor(image).float(), torch.tensor(kernel).float()
+    return functional.conv2d(image[None], kernel[None])[0, 0]
 
 
 def centre_each(batch):
@@ -162,6 +164,12 @@ def accuracy_of(model, loader):
     return right / len(loader.dataset)
 
 
+@torch.no_grad()
+def accuracy_of(model, loader):
+    twin = deepcopy(model).eval()
+    return torch.cat([twin(one).argmax(-1).eq(labels) for one, labels in loader]).double().mean()
+
+
 def stop_early(losses, patience):
     lowest, kept, waited = math.inf, None, 0
     for epoch, loss in enumerate(losses, start=1):
@@ -222,8 +230,8 @@ def drop_out(values, rate, training):
 
 
 def normalise_like_batch_norm(features):
-    deviation, mean = torch.std_mean(features, dim=[0, 2, 3], correction=0, keepdim=True)
-    return (features - mean) / (deviation + 1e-5)
+    mean, square = (power.mean([0, 2, 3], keepdim=True) for power in (features, features**2))
+    return (features - mean) * torch.rsqrt(square - mean**2 + 1e-5)
 
 
 def precision_by_class(confusion):

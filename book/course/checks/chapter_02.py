@@ -25,6 +25,7 @@ def check_halve(trial: Trial) -> None:
     advice = "Average each 2 x 2 block, as floats from 0 to 255."
     trial.compare(dark, advice=advice)
     trial.compare(byte_array([[200, 200], [200, 200]]), advice="Bytes wrap around at 256.")
+    trial.compare(byte_array([[0, 1], [1, 1]]) / 2, advice="A dark picture should stay dark.")
     for size in growing(1, 20):
         grey = pixels(*(2 * side for side in up_to(size, size)))
         for picture in (grey, grey / 4):  # halving twice gives it floats

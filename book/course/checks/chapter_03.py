@@ -5,7 +5,7 @@ import random
 import numpy as np
 
 from course.checks.comparing import as_numbers, expect, require, rule_out
-from course.checks.inputs import growing, numbers, up_to
+from course.checks.inputs import growing, numbers, pixels, up_to
 from course.checks.solutions import convolve
 from course.checks.trials import Trial
 
@@ -27,7 +27,7 @@ def check_shift_kernel(trial: Trial) -> None:
     moved = convolve(np.pad(dot, 1), kernel)
     message = "that moves the picture left. A kernel says where each value comes from."
     rule_out(moved, np.roll(dot, -1, axis=1), message)
-    advice = "Each output pixel should copy exactly one neighbour."
+    advice = "Each output pixel should copy just one neighbour: the one on its left."
     what = "for a dot in the middle of a 3 x 3 picture, the output"
     expect(moved, np.roll(dot, 1, axis=1), advice, what=what)
 
@@ -38,3 +38,5 @@ def check_convolve_colour(trial: Trial) -> None:
         height, width = up_to(size, size)
         image, kernel = numbers(3, height + 2, width + 2), numbers(3, 3, 3)
         trial.compare(image.double().numpy(), kernel.double().numpy(), advice=advice)
+    advice = "This picture is made of bytes, but its feature map needs floats."
+    trial.compare(pixels(3, 3, 4), numbers(3, 3, 3).double().numpy(), advice=advice, tolerance=1e-2)

@@ -54,7 +54,10 @@ def check_recover_edit(trial: Trial) -> None:
         pair = as_parts(result, 2, "return a pair: (gain, offset).")
         found = [as_numbers(value).squeeze() for value in pair]
         rule_out(found, [offset, gain], "that is (offset, gain). Give the gain first.", 0.01)
-        advice = "Clear the gradient at every step, and take enough steps."
+        advice = (
+            "The loss should compare `gain * before + offset` with `after`. Clear the gradient at "
+            "every step, and take enough steps."
+        )
         expect(found, [gain, offset], advice, tolerance=0.01)
     trial.inputs.clear()
     message = "the numbers are right. Now find them by gradient descent, in a loop."

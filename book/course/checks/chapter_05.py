@@ -3,12 +3,21 @@
 import random
 import weakref
 from copy import deepcopy
+from typing import Any
 
 import torch
 from torch import Tensor
 from torch.utils.data import DataLoader, Dataset, TensorDataset, default_collate
 
-from course.checks.comparing import as_parts, as_positions, close, expect, require, rule_out
+from course.checks.comparing import (
+    as_numbers,
+    as_parts,
+    as_positions,
+    close,
+    expect,
+    require,
+    rule_out,
+)
 from course.checks.inputs import growing, numbers, up_to
 from course.checks.trials import Trial
 
@@ -30,6 +39,11 @@ class Labelled(Dataset):
 
 
 def check_OnlyClasses(trial: Trial) -> None:
+    def contents(dataset: Any) -> list[list]:
+        message = "each item is a pair: (picture, label)."
+        items = [as_parts(dataset[index], 2, message) for index in range(len(dataset))]
+        return [[as_numbers(part).tolist() for part in item] for item in items]
+
     cases = [([2, 5, 8, 2, 0], [8, 2]), ([0, 1], [3, 0]), ([0, 1], [4])]
     for size in growing(3, 40, count=20):
         wanted = random.sample(range(12), *up_to(min(size, 12)))
@@ -41,11 +55,18 @@ def check_OnlyClasses(trial: Trial) -> None:
         # Out of order, and twice over, as a loader would ask in two epochs.
         for index in 2 * random.sample(range(len(kept)), len(kept)):
             picture, label = as_parts(kept[index], 2, "each item is a pair: (picture, label).")
-            message = f"index {index} should give the picture at {index} among those *kept*."
+            message = (
+                f"index {index} gives the wrong picture. Number the kept examples from 0, in the "
+                "order that they have in the wrapped data set."
+            )
             require(close(picture, expected[index][0]), message)
             advice = "Labels become their positions in `wanted`."
             expect(label, expected[index][1], advice, what=f"the label at index {index}")
         require(dataset.targets == labels, "the wrapped data set's labels were changed.")
+        before = contents(kept)
+        trial.answer(Labelled([1, 0, 1]), [0, 1])
+        message = "making a second data set changed the first. Store everything on `self`."
+        require(len(kept) == len(before) and contents(kept) == before, message)
 
 
 def require_streaming(trial: Trial) -> None:
@@ -70,7 +91,7 @@ def check_streaming_mean(trial: Trial) -> None:
         return DataLoader(TensorDataset(pictures, labels), batch_size)
 
     brightness = torch.tensor([0.0, 0, 0, 0, 10]).view(5, 1, 1, 1)
-    pictures = (brightness + torch.arange(3).view(3, 1, 1)).repeat(1, 1, 2, 4)
+    pictures = (brightness + torch.arange(3).view(3, 1, 1)).repeat(1, 1, 1, 2)
     message = (
         "a last batch of one picture counted as much as a batch of four. Weight by batch size."
     )
@@ -79,6 +100,7 @@ def check_streaming_mean(trial: Trial) -> None:
     for count in growing(1, 40, count=20):
         height, width, batch_size = up_to(5, 5, 8)
         trial.compare(loader(numbers(count, 3, height, width) + 1, batch_size), advice=advice)
+    trial.compare(loader(numbers(300, 3, 1, 1), 2), advice="Use every batch, to the very last.")
     require_streaming(trial)
 
 
@@ -91,6 +113,8 @@ def check_split_positions(trial: Trial) -> None:
 
         training, validation = split()
         sizes, advice = [len(training), len(validation)], "The second part is the one held out."
+        if not held_out:
+            advice = "Nothing is held out here. Beware that -0 is just 0 in a slice."
         expect(sizes, [count - held_out, held_out], advice, what="the pair of sizes")
         shared = set(training) & set(validation)
         require(not shared, "some positions are in both parts. Shuffle once.")

@@ -6,7 +6,7 @@ import torch
 
 from course.checks.comparing import rule_out
 from course.checks.inputs import decimal, growing, numbers, up_to
-from course.checks.methods import Forbidding
+from course.checks.methods import Forbidding, from_scratch
 from course.checks.trials import Trial
 
 LOGITS = torch.tensor([[1.0, 2.0, 3.0], [4.0, 0.0, -1.0]])
@@ -28,7 +28,8 @@ def check_stable_log_softmax(trial: Trial) -> None:
 
 def check_negative_log_likelihood(trial: Trial) -> None:
     batch = LOGITS.log_softmax(dim=1), torch.tensor([2, 1])
-    result, expected = trial.ask(*batch), trial.solve(*batch)
+    with from_scratch("nll_loss", "cross_entropy"):
+        result, expected = trial.ask(*batch), trial.solve(*batch)
     rule_out(result, -expected, "the sign is wrong. A loss should be positive.")
     rule_out(result, 2 * expected, "that is the sum over the batch. Take the mean.")
     advice = "Pick each row's entry for its own label, and take the mean."

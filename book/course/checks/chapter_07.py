@@ -16,22 +16,25 @@ from course.checks.trials import Trial
 def check_count_mlp(trial: Trial) -> None:
     with by_arithmetic():
         rule_out(trial.ask([4, 3]), 12, "that counts the weights. Each output also has a bias.")
-        trial.compare([4, 3], advice="There is a weight for each input of each output.")
+        trial.compare([4, 3], advice="Each output has a weight for every input, and one bias.")
         advice = "Add every layer's weights and biases."
         for size in growing(2, 500):
             layers = random.randint(2, min(size + 1, 7))
             trial.compare(up_to(*[size] * layers), advice=advice)
         trial.compare([3072, 1024, 512, 2], advice=advice)
+        trial.compare(
+            [12288, 1401, 2], advice="Count in integers. A float32 loses the last digits."
+        )
 
 
 def check_accuracy_of(trial: Trial) -> None:
     def score(model: nn.Sequential, loader: DataLoader) -> Any:
-        def watch(*_: object) -> None:
-            training = any(layer.training for layer in model.modules())
-            require(not training, "call model.eval() before you score.")
+        def watch(layer: nn.Module, _: object) -> None:
+            require(not layer.training, "call model.eval() before you score.")
             require(not torch.is_grad_enabled(), "score inside torch.no_grad().")
 
-        model[0].register_forward_pre_hook(watch)
+        for layer in model:
+            layer.register_forward_pre_hook(watch)
         return trial.ask(model, loader)
 
     logits = torch.tensor([[2.0, 1.0]] * 4 + [[1.0, 2.0]])
@@ -57,6 +60,7 @@ def check_stop_early(trial: Trial) -> None:
         ([0.9, 1.0, 1.1, 0.5], 3, "With a patience of 3, two bad epochs do not end it."),
         ([0.5, 0.5, 0.4], 1, "A loss that equals the lowest is not a new low."),
         ([0.5, 0.49999], 1, "Any new low counts, however slight."),
+        ([0.9, 0.5, 0.6], 2, "If the losses run out before the patience, keep the best so far."),
         ([0.0, 0.3], 2, "The first epoch can be the best."),
         ([25000.0, 24000.0, 26000.0], 2, "A loss can be of any size."),
     ]:

@@ -13,7 +13,7 @@ from course.checks.trials import Trial
 def check_flattened_size(trial: Trial) -> None:
     advice = "Multiply the last stage's channels by its height and its width."
     trial.compare(28, [32, 64], advice=advice)
-    trial.compare(28, [8, 8, 10], advice="Half of 7 rounds down.")
+    trial.compare(28, [8, 8, 10], advice="Halve once for each stage. Half of 7 rounds down.")
     for size in growing(2, 200, count=40):
         side = size + random.randrange(size)
         stages = random.randint(1, side.bit_length() - 1)  # no more than leave one pixel
@@ -47,6 +47,10 @@ def check_answer_when_sure(trial: Trial) -> None:
     compare(logits, torch.tensor([0, 1, 1, 0, 1]), 0.9, advice)
     certain = torch.tensor([[0.0, -200.0], [0.0, 1.0]])
     compare(certain, torch.tensor([0, 0]), 1.0, "A probability equal to the threshold is enough.")
+    large = torch.tensor([[1000.0, 990.0], [-1000.0, -1010.0]])
+    compare(
+        large, torch.tensor([0, 1]), 0.9, "`exp` overflows on large logits. `softmax` does not."
+    )
     for count in growing(1, 80, count=40):
         classes, threshold = random.choice([2, 3, 4, 10]), decimal(0.2, 0.99)
         # No two logits in a row are equal, so that there is one prediction.

@@ -3,6 +3,7 @@
 import random
 
 from course.checks.comparing import as_parts, expect, rule_out
+from course.checks.describing import describe
 from course.checks.inputs import byte_array, growing, pixels, up_to
 from course.checks.trials import Trial
 
@@ -32,10 +33,11 @@ def check_choose_threshold(trial: Trial) -> None:
 
 
 def check_centre_of_mass(trial: Trial) -> None:
-    ink = byte_array([[0, 0, 0, 240], [0, 0, 0, 0], [0, 80, 0, 0]])
+    ink = byte_array([[0, 0, 0, 30], [0, 0, 0, 0], [0, 10, 0, 0]])
     rule_out(trial.ask(ink), [2.5, 0.5], "that is (column, row). Give the row first.")
     advice = "Weight each position by its ink, and divide by all the ink."
     trial.compare(ink, advice=advice)
+    trial.compare(8 * ink, advice="Sums and products of bytes wrap around at 256. Use floats.")
     for shape in [*(up_to(size, size) for size in growing(2, 30)), [2, 300], [300, 2]]:
         ink = pixels(*shape, darkest=1)
         for picture in (ink, ink / 256):
@@ -45,7 +47,7 @@ def check_centre_of_mass(trial: Trial) -> None:
 def check_reading_order(trial: Trial) -> None:
     def compare(centres: list, height: int, advice: str) -> None:
         result, expected = trial.ask(centres, height), trial.solve(centres, height)
-        message = f"the result should be a list of these lines: {expected}. {advice}"
+        message = f"the result is {describe(result)}, but should be {expected}. {advice}"
         lines = as_parts(result, len(expected), message)
         for number, (found, line) in enumerate(zip(lines, expected, strict=True), start=1):
             order = "Take the lines from top to bottom, and sort each from left to right."

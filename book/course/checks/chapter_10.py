@@ -9,7 +9,7 @@ from torch import Tensor
 
 from course.checks.comparing import as_numbers, expect, require, rule_out
 from course.checks.inputs import growing, numbers, up_to
-from course.checks.methods import by_arithmetic
+from course.checks.methods import by_arithmetic, from_scratch
 from course.checks.trials import Trial
 
 
@@ -32,6 +32,8 @@ def find_dropped(trial: Trial, values: Tensor, rate: float) -> np.ndarray:
 
 
 def check_drop_out(trial: Trial) -> None:
+    with from_scratch("dropout"):
+        trial.ask(torch.ones(2, 3), 0.5, True)
     for size in growing(count=6):
         values, rate = numbers(*up_to(size, size)), random.choice([0.1, 0.25, 0.5, 0.8])
         trial.compare(values, rate, False, advice="Only training changes anything.")
@@ -40,16 +42,17 @@ def check_drop_out(trial: Trial) -> None:
     for shape, rate in [((100, 200), 0.25), ((20_000,), 0.05), ((200, 100), 0.9), ((12,) * 4, 0.5)]:
         values = numbers(*shape)
         dropped = np.stack([find_dropped(trial, values, rate) for _ in range(2)])
-        luck = 6 * math.sqrt(rate * (1 - rate) / dropped.size)  # six standard errors
-        message = f"with a rate of {rate}, {dropped.mean():.1%} were set to zero."
-        require(abs(dropped.mean() - rate) < luck, message)
+        share = dropped.mean()
+        message = "two calls dropped the same values. Choose at random in every call."
+        require(share in (0, 1) or (dropped[0] != dropped[1]).any(), message)
         # Two separate tosses differ this often, whether in two calls or side by side in one.
-        differing = 2 * rate * (1 - rate)
+        differing = 2 * share * (1 - share)
+        message = "the zeros follow a pattern. Toss a separate coin for every value."
         for axis in range(dropped.ndim):
-            message = "the zeros follow a pattern. Toss a separate coin for every value."
-            if axis == 0:
-                message = "two calls dropped the same values. Choose at random in every call."
             require(abs(np.diff(dropped, axis=axis).mean() - differing) < 0.03, message)
+        luck = 6 * math.sqrt(rate * (1 - rate) / dropped.size)  # six standard errors
+        message = f"{share:.1%} of the values were set to zero, but about {rate:.0%} should be."
+        require(abs(share - rate) < luck, message)
     counts = {find_dropped(trial, torch.ones(3), 0.5).sum() for _ in range(50)}
     require(len(counts) > 2, "it drops a fixed number. Toss a separate coin for every value.")
 
@@ -72,14 +75,17 @@ def check_normalise_like_batch_norm(trial: Trial) -> None:
         "nearly. `std` and `var` divide by one less than the number of values, and batch norm "
         "divides by the number itself. Pass them `correction=0`."
     )
-    result, expected = trial.ask(features), trial.solve(features)
+    with from_scratch("batch_norm", "instance_norm", "layer_norm", "group_norm"):
+        result, expected = trial.ask(features), trial.solve(features)
     rule_out(result, expected * math.sqrt(3 / 4), message, tolerance=1e-3)
     expect(result, expected, advice, tolerance=1e-3)
     for size in growing(2, 8):
         features = numbers(*up_to(size, size, size, size))
         features = features + 3 * torch.arange(features.shape[1]).view(-1, 1, 1)
-        # With a narrower spread, it would matter just how the answer guards against zero.
+        # With a narrower spread, the mean square minus the squared mean would be too inexact.
         if features.std(dim=(0, 2, 3), correction=0).min() > 0.5:
             trial.compare(features, advice=advice, tolerance=1e-3)
     advice = "A constant channel has no spread. Add 1e-5 to the variance, as batch norm does."
     trial.compare(torch.full((2, 1, 1, 2), 4.0), advice=advice)
+    advice = "This channel barely varies. Add 1e-5 to the variance, and only then take the root."
+    trial.compare(torch.tensor([-0.003, 0.003]).view(2, 1, 1, 1), advice=advice)

@@ -7,7 +7,7 @@ from typing import Any
 import torch
 from torch import Tensor, nn
 
-from course.checks.comparing import expect, require, require_something, rule_out
+from course.checks.comparing import close, expect, require, require_something, rule_out
 from course.checks.inputs import numbers
 from course.checks.trials import Trial
 from vislib.models.resnet import BasicBlock
@@ -33,6 +33,16 @@ def check_Residual(trial: Trial) -> None:
     rule_out(output, [[0, 6]], "that is the branch alone. Add the input to it.")
     advice = "Add the input and the branch's output, and apply ReLU last."
     expect(output, [[0, 4]], f"This branch multiplies by -3. {advice}")
+    first, calls = trial.ask(scaling), []
+    trial.answer(nn.Linear(2, 2))
+    scaling.register_forward_hook(lambda *_: calls.append(True))
+    output = trial.call(first, features=torch.tensor([[1.0, -2.0]]))
+    require(close(output, [[0, 4]]), "making a second module changed the first. Use `self`.")
+    require(len(calls) < 2, "run the branch only once. With dropout in it, two runs would differ.")
+    features = torch.ones(1, 2)
+    trial.ask(nn.Identity())(features)
+    message = "`features` was changed. A branch may hand back its input, so add with `+`, not `+=`."
+    require(features.eq(1).all(), message)
     for branch, shape in [
         (nn.Identity(), (1, 8)),
         (nn.Linear(3, 3), (4, 3)),
@@ -45,8 +55,8 @@ def check_Residual(trial: Trial) -> None:
         output, expected = trial.call(block, features=features), solution(features)
         expect(output, expected, advice)
         own, wanted = list(block.parameters()), list(solution.parameters())
-        message = "keep the branch as an attribute, so that its weights train, and add no others."
-        require(len(own) == len(wanted), message)
+        message = "keep `branch` itself as an attribute, so that it trains, and add no weights."
+        require(set(own) == set(branch.parameters()), message)
         for source, twin in zip([features, *own], [features, *wanted], strict=True):
             found, right = (
                 gradient_of(output, source, weights),
@@ -64,6 +74,10 @@ def only_layer(module: nn.Module, kind: type[nn.Module]) -> Any:
 
 
 def check_make_shortcut(trial: Trial) -> None:
+    first, second = trial.ask(2, 3, 2), trial.ask(2, 3, 2)
+    require_module(first)
+    shared = set(first.parameters()) & set(second.parameters())
+    require(not shared, "two shortcuts share their weights. Make new layers in every call.")
     channels = [(2, 2), (2, 3), (3, 2), (5, 5), (4, 8)]
     for (inputs, outputs), stride in itertools.product(channels, [1, 2, 3]):
         for height, width in [(stride, 2 * stride), (7, 5)]:
@@ -84,25 +98,30 @@ def check_make_shortcut(trial: Trial) -> None:
             require(slopes.any(dim=1).all(), "that skips some pixels. Average every block.")
             weight, wanted = (only_layer(one, nn.Conv2d).weight for one in (shortcut, solution))
             expect(weight.shape, wanted.shape, "Make it 1 x 1.", what="the shape of the weight")
-            only_layer(shortcut, nn.BatchNorm2d)
+            learns = only_layer(shortcut, nn.BatchNorm2d).affine
+            require(learns, "batch norm should keep its scale and its bias, so that it can learn.")
             wanted.data = weight.data  # with the same weights, the two should agree
             advice = "Average each block, convolve, apply batch norm, and do nothing else."
             expect(output, solution(features), advice, tolerance=1e-3, what="the output")
 
 
 def check_start_as_identity(trial: Trial) -> None:
+    trial.may_change_modules = True
     for inputs, outputs, stride in [(4, 4, 1), (2, 6, 2), (3, 5, 1)]:
         block = BasicBlock(inputs, outputs, stride)
         expected = deepcopy(block)
         trial.ask(block)
+        training = all(layer.training for layer in block.modules())
+        require(training, "the block was left in evaluation mode. Change only one tensor.")
+        state = deepcopy(block.state_dict())  # before a pass moves the running averages
         output = block.branch(numbers(2, inputs, 5, 5))
-        advice = "Change the block itself, so that its branch puts out only zeros."
+        advice = "Change `block.branch` itself. Which tensor multiplies all that it puts out?"
         expect(output, torch.zeros_like(output), advice, 0, what="the branch's output")
         slopes = gradient_of(output, block.branch.get_parameter("2.weight"), numbers(*output.shape))
         message = "the output is right, but the last scale gets no gradient, so it cannot learn."
         require(slopes.any(), f"{message} Leave the earlier layers as they are.")
         trial.solve(expected)
-        for name, wanted in expected.named_parameters():
-            parameter = block.get_parameter(name)
-            require(parameter.equal(wanted), f"{name} was changed. Set only one tensor to zero.")
+        for name, wanted in expected.state_dict().items():
+            require(state[name].equal(wanted), f"{name} was changed. Set only one tensor to zero.")
+        for name, parameter in block.named_parameters():
             require(parameter.requires_grad, f"{name} takes no gradient, so it cannot learn.")

@@ -43,6 +43,7 @@ def check_clip_together(trial: Trial) -> None:
     for limit in (10, 5):
         compare(gradients, limit, "Leave a short gradient alone.")
     compare([torch.zeros(2)], 2, "Do not divide by zero.")
+    compare([1e6 * one for one in gradients], 2, "A gradient can be of any size.")
     advice = "If the norm of them all is over the limit, scale them all by the same factor."
     for count in growing(1, 6, count=40):
         scale = random.choice([0.01, 0.1, 1])
@@ -54,9 +55,7 @@ def check_warm_cosine(trial: Trial) -> None:
     for warm_up, total in [(2, 6), (1, 2), (4, 7), (5, 6), (3, 20), (20, 80), (100, 1410)]:
         steps = {*range(0, total, 1 + total // 30), warm_up - 1, warm_up, warm_up + 1, total}
         for step in sorted(steps):
-            advice = (
-                "The cosine starts where the warm-up ends, and lasts for the steps that are left."
-            )
+            advice = "Fit half a cosine wave, from 1 down to 0, into the steps that are left."
             if step < warm_up:
                 advice = "The warm-up is a straight line, from 0 at step 0."
             trial.compare(step, warm_up, total, advice=advice, tolerance=1e-5)

@@ -12,14 +12,16 @@ from course.checks.trials import Trial
 
 
 def check_count_leaked(trial: Trial) -> None:
-    groups = torch.tensor([7, 7, 7, 7, 2, 2, 5, 9])
-    is_test = torch.tensor([1, 0, 0, 0, 1, 1, 1, 0]).bool()
-    message = "that counts the training photos. Count the test photos."
-    rule_out(trial.ask(groups, is_test), 3, message)
-    trial.compare(groups, is_test, advice="Two copies that are both in the test are not a leak.")
+    # The numbers of leaked photos, of their groups, of their copies and of pairs all differ.
+    groups = torch.tensor([7, 7, 7, 7, 7, 7, 7, 2, 2, 9])
+    is_test = torch.tensor([1, 1, 0, 0, 0, 0, 0, 1, 1, 0]).bool()
+    result = trial.ask(groups, is_test)
+    rule_out(result, 5, "that counts the training photos. Count the test photos.")
+    rule_out(result, 4, "two copies that are both in the test are not a leak.")
+    advice = "Count every test photo that has a copy outside the test, and count it once."
+    trial.compare(groups, is_test, advice=advice)
     for is_test in (groups == 7, groups < 0, groups > 0):
         trial.compare(groups, is_test, advice="This split keeps every group together.")
-    advice = "Count every test photo that has a copy outside the test, and count it once."
     for count in growing(3, 200):
         groups = torch.randint(1 + count // 3, (count,)) * random.choice([1, 11])
         trial.compare(groups, torch.rand(count) < 0.5, advice=advice)
@@ -45,25 +47,36 @@ def exact_percentiles(right: np.ndarray, percents: list[float]) -> np.ndarray:
 
 
 def check_bootstrap_interval(trial: Trial) -> None:
-    def errors(hits: int, count: int) -> np.ndarray:
+    def shuffled(hits: int, count: int) -> list[int]:
+        return random.sample([1] * hits + [0] * (count - hits), count)
+
+    def errors(answers: list[int], advice: str) -> np.ndarray:
         """How far outside the exact interval each end lies, as a share of its half-width."""
-        right = np.array(random.sample([1] * hits + [0] * (count - hits), count))
+        right = np.array(answers)
         ends = as_numbers(as_parts(trial.ask(right), 2, "return a pair: (low end, high end)."))
         exact = exact_percentiles(right, [2.5, 97.5])
         message = (
-            f"with {hits} right of {count}, the interval is {write_numbers(ends)}, but should be "
-            f"about {write_numbers(exact.round(3))}. Draw with replacement, take each test set's "
-            "own mean, and then the 2.5th and 97.5th percentiles of those means."
+            f"with {right.sum()} right of {len(right)}, the interval is {write_numbers(ends)}, but "
+            f"should be about {write_numbers(exact.round(3))}. {advice}"
         )
         # The luck of 2,000 draws carries an end past these limits once in ten million times.
         least, most = exact_percentiles(right, [1, 95]), exact_percentiles(right, [5, 99])
         require(ends.shape == (2,) and all(abs(ends - ends.clip(least, most)) < 1e-6), message)
         return (ends - exact) * [-1, 1] / max(np.ptp(exact) / 2, 1e-9)
 
-    for hits, count in [(4, 5), (1, 5), (3, 3), (0, 3), (19, 20), (80, 100)]:
-        errors(hits, count)
+    advice = (
+        "Draw with replacement, 2,000 test sets as long as `right`. Take each test set's own mean, "
+        "and then the 2.5th and 97.5th percentiles of those means."
+    )
+    for answers in ([1, 1, 0, 1, 1], [0, 0, 1, 0, 0], [1, 1, 1], [0, 0, 0]):
+        errors(answers, advice)
+    for answers in ([1, 1, 1, 1, 0], [0, 1, 1, 1, 1]):
+        errors(answers, "Every photo must have its chance, including the first and the last.")
+    for hits, count in [(19, 20), (80, 100), (400, 500)]:
+        errors(shuffled(hits, count), advice)
     # One interval is too noisy to show a small fault, but ten are not.
-    found = np.array([errors(random.randint(150, 250), count) for count in range(350, 650, 30)])
+    large = [shuffled(random.randint(150, 250), count) for count in range(350, 650, 30)]
+    found = np.array([errors(answers, advice) for answers in large])
     size = f"{abs(found.mean()):.0%} too {'wide' if found.mean() > 0 else 'narrow'}"
     message = f"the intervals are about {size}. Take the 2.5th and 97.5th percentiles."
     require(abs(found.mean()) < 0.06, message)

@@ -23,6 +23,7 @@ def check_freeze(trial: Trial) -> None:
             if value.is_floating_point():  # batch norm's count of batches does no harm
                 require(name in now and now[name].equal(value), f"{message} ({name} differs).")
 
+    trial.may_change_modules = True
     partly_frozen = nn.Sequential(nn.Linear(2, 2).requires_grad_(False), nn.Linear(2, 2))
     for module, shape in [
         (nn.Linear(2, 2), (4, 2)),
@@ -66,6 +67,7 @@ def check_two_rates(trial: Trial) -> None:
         attentive.layer1[0].attention = SqueezeExcitation(64, 4)  # its layers are fc1 and fc2
     for model, rate in [(small, 0.5), (small, 0.003), (deep, 0.02), (attentive, 0.1)]:
         found = rates_by_parameter(trial.ask(model, rate))
+        require(model.training, "`model` was left in evaluation mode, but is about to be trained.")
         expected = rates_by_parameter(trial.solve(model, rate))
         for name, parameter in model.named_parameters():
             rates = found[parameter]
@@ -73,8 +75,9 @@ def check_two_rates(trial: Trial) -> None:
                 len(rates) == 1, f"{name} is in {len(rates)} groups. It must be in exactly one."
             )
             advice = "Only `model.fc` gets the full rate. Everything else gets a tenth."
+            if ".fc" in name:
+                advice += ' In some ResNets, other layers have "fc" in their names too.'
             expect(rates[0], expected[parameter][0], advice, 1e-9, what=f"the rate of {name}")
-            require(parameter.requires_grad, f"{name} was frozen, so it cannot learn at any rate.")
 
 
 def check_most_similar(trial: Trial) -> None:
@@ -85,11 +88,13 @@ def check_most_similar(trial: Trial) -> None:
     features = torch.tensor([[0.0, 1.0], [9.0, 9.0], [0.1, 0.0], [-1.0, 0.0], [1.0, 0.5]])
     query = torch.tensor([2.0, 0.0])
     message = "long rows are winning. Scale each to a norm of 1."
-    rule_out(trial.ask(features, query, 3), [1, 4, 2], message)
+    rule_out(trial.ask(features, query, 2), [1, 4], message)
     advice = "Give `count` positions, with the highest cosine similarity first."
     compare(features, query, 3, advice)
     compare(features, query, 5, "A row that points the opposite way is the least similar.")
     compare(features, features[4], 2, "A row that equals the query is the most similar.")
+    for scale in (0.01, 1000):
+        compare(scale * features, query, 3, "The lengths of the rows should make no difference.")
     for rows in growing(2, 40, count=40):
         width = random.randint(2, 2 + rows // 2)
         features, query = numbers(rows, width), numbers(width)

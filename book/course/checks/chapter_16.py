@@ -54,6 +54,8 @@ def check_strangeness(trial: Trial) -> None:
     advice = "Give one distance for each new photo, to the known photo nearest to it."
     for rows in ([[3.0, 4.0], [10.0, 1.0]], [[10.0, 0.0]]):
         trial.compare(known, torch.tensor(rows), advice=advice, tolerance=1e-3)
+    far = "A distance can be of any size."
+    trial.compare(known, torch.tensor([[-3e6, -4e6]]), advice=far, tolerance=1)
     for size in growing(2, 60):
         known_count, new_count, width = up_to(size, size, min(size, 12))
         known, new = numbers(known_count, width + 1), numbers(new_count, width + 1)

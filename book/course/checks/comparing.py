@@ -64,11 +64,22 @@ def as_parts(result: Any, count: int, message: str) -> Sequence:
 
 def agreement(result: np.ndarray, expected: np.ndarray, tolerance: float) -> np.ndarray:
     # A float32 holds about seven digits, so large numbers need a margin that grows with them.
-    return np.isclose(result, expected, rtol=1e-6, atol=tolerance)
+    # A count gets no such margin.
+    relative = 1e-6 if expected.dtype.kind == "f" else 0
+    return np.isclose(result, expected.astype(float), rtol=relative, atol=tolerance)
+
+
+def symptom(result: np.ndarray, expected: np.ndarray) -> str:
+    """What the wrong numbers themselves suggest, whatever the exercise."""
+    if not np.isfinite(result).all():
+        return " (`nan` and `inf` come from an overflow, a division by zero or the log of zero.)"
+    if any(np.allclose(result, expected.round(places), rtol=0, atol=1e-7) for places in (2, 3)):
+        return " (If you rounded the result, leave it unrounded.)"
+    return ""
 
 
 def close(result: Any, expected: Any, tolerance: float = TOLERANCE) -> bool:
-    result, expected = as_numbers(result), as_numbers(expected)
+    result, expected = as_numbers(result), as_array(expected)
     return result.shape == expected.shape and bool(agreement(result, expected, tolerance).all())
 
 
@@ -81,12 +92,14 @@ def expect(
     result: Any, expected: Any, advice: str, tolerance: float = TOLERANCE, what: str = "the result"
 ) -> None:
     """Compare the shapes, then the values, and describe the first difference."""
-    result, expected = as_numbers(result), as_numbers(expected)
+    result, expected = as_numbers(result), as_array(expected)
     if result.shape != expected.shape:
-        wanted = f"{expected.shape}" if expected.ndim else "a single number"
-        raise Mistake(f"{what} has shape {result.shape}, but should be {wanted}. {advice}")
+        found = f"has shape {result.shape}" if result.ndim else "is a single number"
+        wanted = f"have shape {expected.shape}" if expected.ndim else "be a single number"
+        raise Mistake(f"{what} {found}, but should {wanted}. {advice}")
     if (agrees := agreement(result, expected, tolerance)).all():
         return
+    advice += symptom(result, expected.astype(float))
     if expected.size > 12:
         place = np.argwhere(~agrees)[0].tolist()
         what, result, expected = f"at {place}, {what}", result[*place], expected[*place]

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 import torch
 from torch import nn
-from torch.utils.data import DataLoader
+from torch.utils.data import DataLoader, TensorDataset
 
 MOST_NUMBERS = 60
 MOST_LINES = 10
@@ -36,7 +36,15 @@ def describe(value: Any) -> str:
     if isinstance(value, list):
         return f"[{', '.join(map(describe, value))}]"
     if isinstance(value, DataLoader):
+        examples = value.dataset
+        if isinstance(examples, TensorDataset) and examples.tensors[0].numel() <= MOST_NUMBERS:
+            tensors = ", ".join(map(describe, examples.tensors))
+            return f"DataLoader(TensorDataset({tensors}), batch_size={value.batch_size})"
         shapes = [tuple(pictures.shape) for pictures, _ in value]
+        if len(shapes) > MOST_LINES:
+            return (
+                f"a loader with {len(shapes)} batches of pictures, the first of shape {shapes[0]}"
+            )
         return f"a loader whose batches of pictures have the shapes {shapes}"
     if isinstance(value, nn.Module):
         lines = repr(value).splitlines()

@@ -31,6 +31,11 @@ def by_arithmetic() -> Forbidding:
     return Forbidding(["uniform_"], "that builds the layers. Count by arithmetic alone.")
 
 
+def from_scratch(*words: str) -> Forbidding:
+    """For an exercise that rebuilds a part of PyTorch."""
+    return Forbidding(list(words), "that calls PyTorch's version. Write your own, with arithmetic.")
+
+
 def has_loop(function: Callable) -> bool:
     """Whether there is a loop in the function, or in one of the learner's own that it names."""
     function = inspect.unwrap(function)
