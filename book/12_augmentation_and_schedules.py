@@ -3,13 +3,11 @@
 #
 # CIFAR-10 has spoilt us. Somebody else collected and labelled its 50,000 training pictures, and for
 # a problem of your own you will be lucky to have a few thousand. A network can learn that many by
-# heart. What can we do about it, short of finding more? The internet offers dozens of remedies,
-# each with a run to prove that it works.
+# heart. The internet offers dozens of remedies, each with a run to prove that it works. With only
+# 3,000 pictures, what really helps?
 #
-# In this chapter we keep just 3,000 pictures, and try the best-known remedies on them. You will
-# learn to make new pictures from old ones, to restrain a network's weights and its confidence, and
-# to shape the learning rate. Above all, you will learn to tell a real gain from a lucky seed. The
-# chapter runs in three to six minutes.
+# You will learn to make new pictures from old ones, to shape the learning rate, and above all to
+# tell a real gain from a lucky seed. The chapter runs in three to six minutes.
 
 # %% tags=["setup", "hide-cell"]
 # Set-up. Inside a copy of the book, this only finds the library. Elsewhere, as on Colab, it
@@ -40,7 +38,7 @@ import numpy as np
 import skimage.data
 import torch
 from torch.nn import functional
-from torch.optim.lr_scheduler import CosineAnnealingLR, OneCycleLR, ReduceLROnPlateau, StepLR
+from torch.optim.lr_scheduler import ReduceLROnPlateau
 from torchvision.transforms import v2
 
 from course import (
@@ -50,9 +48,7 @@ from course import (
     budget,
     check,
     claim,
-    equal,
     expect_learning,
-    fails_with,
     recorded,
 )
 from vislib.batches import Batches
@@ -106,9 +102,9 @@ claim("training leads validation by over 30 points", above(first_gap, 30))
 # This is chapter 7's overfitting at its worst. The network gets nearly every training picture
 # right, and little more than half of the others. Anything that we do to narrow such a gap, by
 # making memorising harder or less rewarding, is called **regularisation**. The dropout in this
-# network's head is one kind, and is clearly not enough. (In the terms of [appendix
-# I](i_mathematics_of_training.ipynb#bias-and-variance), regularisation accepts a little more bias
-# for much less variance.) The most useful kind works on the pictures.
+# network's head is one kind, and is clearly not enough. (In the terms of
+# [appendix I](i_mathematics_of_training.ipynb#bias-and-variance), regularisation accepts a little
+# more bias for much less variance.) If the trouble is too few pictures, can we make more?
 #
 # ## Crops and flips
 #
@@ -144,7 +140,7 @@ plt.show()
 # %% [markdown]
 # The padding is a reflection of the picture's edge, which looks more natural than a black bar. With
 # nine places down, nine across and two ways to face, each picture has 162 versions. They are made
-# as they are needed and then thrown away, so they take no memory.
+# as needed, so they take no memory.
 #
 # In a `Dataset`'s transform you would write this as
 # `v2.RandomCrop(32, padding=4, padding_mode="reflect")` and `v2.RandomHorizontalFlip()`, from
@@ -168,7 +164,7 @@ claim("validation accuracy rises by over two points", above(score - first_score,
 
 # %% [markdown]
 # The network does worse on the pictures that it learns from, and better on those that count. Its
-# validation loss no longer soars, which suggests that it could usefully train for longer still.
+# validation loss no longer soars.
 #
 # Which changes are safe depends on the task. A mirrored cat is a cat, but a mirrored 2 is not a
 # digit, and a 6 turned upside down is a 9. Nor is a change useful merely because it keeps the
@@ -176,61 +172,128 @@ claim("validation accuracy rises by over two points", above(score - first_score,
 # effort. Aim for the variety that you expect in use, and always look at some augmented pictures
 # before you train on them.
 #
-# ## Stronger medicine
+# ## Was it luck?
 #
-# Light varies from one photo to the next, so **colour jitter** changes each picture's brightness,
-# contrast and saturation by random factors. These are the enhancements of chapter 2, where
-# saturation was called colour. Things also get in the way of each other, so **Cutout** hides a
-# random square. A network that knows cats only by their ears will then sometimes have to find
-# another clue. **AutoAugment** is a list of 25 pairs of edits, such as "turn, then raise the
-# contrast", from which each picture gets one pair at random. Its authors found the list by a search
-# that trained thousands of networks on CIFAR-10.
+# We seem to have gained several points, but we trained each network only once. So let us try a
+# change that cannot possibly help: none at all, with another seed.
+#
+# > **Predict.** How far apart will three runs of the very same recipe be?
 
-# %% tags=["own-picture"] alt="Three rows of eight cats. Colour jitter makes them paler, darker or more vivid. Cutout covers a part of each with grey. AutoAugment leaves some alone, and gives others harsh contrast and strange colours."
+# %% tags=["varies"]
+repeats = [score] + [train(seed, flip=True, augment=crop)[2] for seed in SEEDS[1:]]
+spread = max(repeats) - min(repeats)
+print(", ".join(f"{one:.1f}%" for one in repeats))
+print(f"the best leads the worst by {spread:.1f} points")
+claim("crops and flips gained more than that", above(score - first_score, spread))
+
+# %% [markdown]
+# Crops and flips gained more than that. But had the best of these runs happened to use some new
+# trick, and the worst not, we would have credited the trick. The seed decides the starting weights,
+# the order of the pictures and every random crop.
+#
+# The cure is to average. If single runs scatter with a standard deviation $s$, the mean of $n$ runs
+# scatters by only $s / \sqrt{n}$, which is called its **standard error**. The difference between
+# two such means has both their errors in it. Independent errors add like the sides of a
+# right-angled triangle, by their squares, so the difference scatters $\sqrt{2}$ times as much. Luck
+# stays within about two standard errors 19 times in 20, which is also where chapter 7's margin came
+# from. So we should believe a difference only if it is larger than
+#
+# $$
+# 2 s \sqrt{2 / n}.
+# $$
+#
+# Three seeds for every idea would keep you waiting, so we have recorded them, with
+# `python -m benchmarks.techniques`. The **baseline** is the recipe that we just ran three times,
+# with crops, flips and a one-cycle schedule. Each of sixteen other recipes changes it in one way.
+#
+# All the recipes used the same three seeds, and so the same three sets of starting weights. That
+# helps, because a poor start handicaps them all alike, and drops out when we compare them seed by
+# seed. Three runs say little about the luck that remains, so we assume that it is about the same
+# for every recipe, and estimate $s$ from the whole table. In the code, `accuracies` has a row for
+# each recipe and a column for each seed. Taking away each row's mean removes what the recipe is
+# worth, and taking away each column's mean then removes what the seed is worth. What is left is
+# `luck`.
+
+# %%
+runs = recorded("techniques")["runs"]
+accuracies = 100 * np.array([[run["accuracy"] for run in runs[name]] for name in runs])
+recipe_count, seed_count = accuracies.shape
+
+luck = accuracies - accuracies.mean(axis=1, keepdims=True)
+luck -= luck.mean(axis=0)
+# Each mean that we subtracted soaked up some of the luck, so we divide by one less each way.
+scatter = np.sqrt((luck**2).sum() / ((recipe_count - 1) * (seed_count - 1)))
+margin = 2 * scatter * np.sqrt(2 / seed_count)
+print(f"s = {scatter:.2f}, so believe a difference of over {margin:.2f} points")
+
+# %% [markdown]
+# `judge` holds a change's mean gain against that margin. First we take away what we have just
+# added.
+
+
+# %% tags=["own-picture"] alt="Removing crops, flips or both loses far more than the narrow grey band for luck. Each seed is a dot."
+gains = dict(zip(runs, accuracies - accuracies[0], strict=True))
+
+
+def judge(*changes):
+    for change in changes:
+        gain = gains[change].mean()
+        verdict = "better" if gain > margin else "worse" if gain < -margin else "could be luck"
+        print(f"{change:21}{gain:+6.2f} points: {verdict}")
+
+
+def plot_gains(*changes):
+    rows = np.array([gains[change] for change in changes])
+    figure, axes = plt.subplots(figsize=(7.5, 1.3 + 0.3 * len(changes)))
+    axes.axvspan(-margin, margin, color="0.88", label="a mean in here could be luck")
+    axes.plot(rows, changes, "C0o", alpha=0.45, markersize=4)[0].set_label("one seed")
+    axes.plot(rows.mean(axis=1), changes, "k|", markersize=12, label="mean of three")
+    axes.set(xlabel="gain over the baseline (points)", ylim=(len(changes) - 0.5, -0.5))
+    figure.legend(loc="outside upper center", ncols=3)
+    plt.show()
+    judge(*changes)
+
+
+plot_gains("no augmentation", "no crop", "no flip")
+
+# %% [markdown]
+# Crops and flips are worth about eight points together, and each matters on its own. It was not
+# luck.
+#
+# ## If some is good, is more better?
+#
+# Let us tell the network about more changes that do not matter. Light varies from one photo to the
+# next, so **colour jitter** changes each picture's brightness, contrast and saturation (chapter 2's
+# colour) by random factors. Things also get in the way of each other, so **Cutout** hides a random
+# square. A network that knows cats only by their ears must then find another clue. (torchvision's
+# transforms make one random choice for a whole batch, so `one_by_one` hands them the pictures
+# singly.)
+
+# %% tags=["own-picture"] alt="Two rows of eight cats. Colour jitter makes them paler, darker or more vivid. Cutout covers a part of each with grey."
 from vislib.augment import cutout, one_by_one
 
-jitter = v2.ColorJitter(brightness=0.3, contrast=0.3, saturation=0.3)
-augmentations = {
-    "colour jitter": one_by_one(jitter),
-    "Cutout": cutout,
-    "AutoAugment": one_by_one(v2.AutoAugment(v2.AutoAugmentPolicy.CIFAR10)),
-}
+jitter = one_by_one(v2.ColorJitter(brightness=0.3, contrast=0.3, saturation=0.3))
 torch.manual_seed(0)
 cats = cat.expand(8, 3, 32, 32)
-pictures = torch.cat([augment(cats) for augment in augmentations.values()])
-show_images(pictures, [title for name in augmentations for title in [name] + [""] * 7])
+titles = ["colour jitter"] + [""] * 7 + ["Cutout"] + [""] * 7
+show_images(torch.cat([jitter(cats), cutout(cats)]), titles)
 plt.show()
 
 # %% [markdown]
-# AutoAugment applies each edit only with some probability, so many of its cats get off lightly, and
-# a few come out garish. Strong augmentation makes the task harder, so it is usually paired with
-# long training. We will see what it does in 30 epochs. (Given a batch, torchvision's transforms
-# make one random choice for all of it. `one_by_one` hands them the pictures singly, so that each
-# gets its own.)
-#
-# **Mixup** is stranger still. It blends two pictures, as in chapter 1's double exposure, and blends
-# their labels to match. If the picture is 70% cat and 30% coffee, the right answer is 0.7 for cat
-# and 0.3 for coffee. The network learns to change its mind gradually between one training picture
-# and the next.
+# > **Predict.** We add each to the baseline. Will either gain as much as the crop's three points?
 
-# %% tags=["own-picture"] alt="Five blends that go from the cat to a cup of coffee, each titled with its two shares."
-shares = [1, 0.75, 0.5, 0.25, 0]
-blends = [(share * cat + (1 - share) * coffee) / 255 for share in shares]
-show_images(blends, [f"cat {share:g}\ncoffee {1 - share:g}" for share in shares])
-plt.show()
+# %%
+judge("colour jitter", "Cutout")
 
 # %% [markdown]
-# Such a label is a row of probabilities, called a **soft label**. `cross_entropy` accepts these in
-# place of class numbers: it works out the loss for each class, and weights it by that class's
-# share. Since Mixup changes labels too, `Batches` takes it separately, as
-# `mix=v2.MixUp(alpha=0.2, num_classes=10)`. The share is drawn afresh for each batch, and with an
-# `alpha` as small as this it is usually near 0 or 1.
+# Colour jitter clears the margin, but only just. And Cutout *hurts*. Its authors trained a far
+# larger network for 200 epochs, and what suited their run need not suit ours.
 #
 # ## Pitfall: augmenting the validation pictures
 #
-# It is easy to do by accident. You make one `Dataset` with an augmenting transform, and then split
-# it. Both parts now draw on the same object, and so on the same transform. Here we imitate that by
-# scoring one trained model three times on pictures with random crops and Cutout.
+# When an augmentation seems to hurt, check that it has not reached the validation pictures. If you
+# split a `Dataset` that has an augmenting transform, both parts use it. We imitate that by scoring
+# our model three times with random crops and Cutout.
 
 # %% tags=["varies"]
 spoilt = Batches(splits.validation, normalise, augment=lambda images: cutout(crop(images)))
@@ -240,27 +303,245 @@ print("augmented:  ", ", ".join(f"{one:.1f}%" for one in scores))
 claim("the score falls by over two points", above(score - max(scores), 2))
 
 # %% [markdown]
-# The score is about ten points too low, and it need not even come out the same twice. Worse, every
-# augmentation that you try now sets a different exam, so the results cannot be compared. Split
-# first, and give each part its own transform.
+# The score is about ten points too low, and changes each time. Worse, every augmentation now sets a
+# different exam. Split first, and give each part its own transform. Our recorded runs did, so
+# Cutout's loss is real.
 #
-# ## Restraining the network
+# ## Is memorising still the trouble?
 #
-# ### Weight decay against L2
+# If editing the pictures has little more to give, we might restrain the network itself. Chapter 7's
+# weight decay does that, and we have had it switched off. Let us set it to 0.1.
+
+# %%
+judge("weight decay")
+
+# %% [markdown]
+# Any gain is too small for three seeds to find, which is not to say that there is none. Four more
+# regularisers, in the worked exercises, get the same verdict. It is time to question the diagnosis.
 #
-# To fit a few pictures exactly, a network has to react sharply to small details, and that takes
-# large weights. There are two ways to discourage them. An **L2 penalty** adds $\frac{\lambda}{2}
-# w^2$ to the loss for each weight $w$, where $\lambda$ (lambda) is a small number that sets the
-# strength. The slope of $w^2$ is $2w$, so that adds $\lambda w$ to the weight's gradient. Weight
-# decay leaves the loss alone, and at each step subtracts the learning rate times $\lambda w$ from
-# the weight. With plain SGD, which subtracts the learning rate times the gradient, the two are the
-# same, and many people use the names interchangeably.
+# Our first network got nearly every training picture right. With crops and flips, it still gets
+# about one in five wrong in its last epoch. Perhaps it now has more to learn than it manages in 30
+# epochs.
 #
-# With Adam they are not. Adam divides each weight's gradient by its usual size, and the penalty is
-# divided along with it. Write $g$ for the gradient, $\eta$ (eta) for the learning rate, and
-# $\text{Adam}(g)$ for what [Adam's rule](i_mathematics_of_training.ipynb#adam) makes of a gradient,
-# before it is multiplied by $\eta$. The two methods differ only in whether $\lambda w$ goes through
-# that rule:
+# How much it manages depends on the learning rate. Large steps cover ground, small ones let the
+# weights settle, and a schedule leads from one to the other. We have used one-cycle since chapter 7
+# without trying its rivals. `make_schedule` builds them all from `torch.optim.lr_scheduler`, and we
+# can draw them by stepping an optimiser that has nothing to do.
+
+
+# %% tags=["own-picture"] alt="Six plots of learning rate against epoch. Constant is flat, step drops twice, exponential falls quickly and then slowly, cosine falls slowly, quickly and slowly, one-cycle rises and then falls in straight lines, and plateau drops each time the loss has stalled."
+def trace(make, steps=1500):  # 30 epochs of 50 steps
+    optimizer = torch.optim.SGD([torch.zeros(1)], lr=0.002)
+    schedule, rates = make(optimizer), []
+    for step in range(steps):
+        rates.append(optimizer.param_groups[0]["lr"])
+        optimizer.step()
+        if not isinstance(schedule, ReduceLROnPlateau):
+            schedule.step()
+        elif (step + 1) % 50 == 0:  # once an epoch, an imagined loss that stalls after epoch 15
+            schedule.step(1 / min(step + 1, 750))
+    return np.arange(steps) / 50, rates
+
+
+names = ["constant", "step", "exponential", "cosine", "one-cycle", "plateau"]
+figure, grid = plt.subplots(2, 3, figsize=(8, 3.8), sharex=True, sharey=True)
+for axes, name in zip(grid.flat, names, strict=True):
+    axes.plot(*trace(partial(make_schedule, name, steps=1500)))
+    axes.set_title(name)
+figure.supxlabel("epoch", fontsize=10)
+figure.supylabel("learning rate", fontsize=10)
+plt.show()
+
+# %% [markdown]
+# They differ in how soon they give up their large steps. The **exponential** schedule starts at
+# once, multiplying the rate by a little less than 1 at every step. The **step** schedule, which
+# trained the first ResNets, divides it by ten at fixed moments. The **cosine** schedule follows
+# half a wave, lingering at the top before it glides to zero. The **plateau** schedule waits until
+# the validation loss has failed to improve for a few epochs, so it suits a run whose length you do
+# not know. Only one-cycle begins with a **warm-up**, a climb from a small rate, which is meant to
+# spare a freshly made network from large steps.
+#
+# > **Predict.** If our network is short of learning, which two schedules should do worst?
+
+# %% tags=["own-picture"] alt="The gain of five schedules over one-cycle. All lie well to the left of the grey band for luck. Plateau loses about two points, cosine and constant nearly four, step six and exponential nine."
+rivals = ["plateau", "cosine", "constant", "step", "exponential"]
+plot_gains(*[f"{name} schedule" for name in rivals])
+
+# %% [markdown]
+# The worst are the two that spend half the run or more at a tenth of the rate or less. They lose
+# even to a constant rate. The exponential schedule throws away as much as crops and flips gained.
+#
+# ## Pitfall: a schedule on the wrong clock
+#
+# If small steps leave a network short of learning, they should lower its *training* accuracy too. A
+# common mistake lets us test that. A schedule knows nothing of batches or epochs, and only counts
+# the calls to its `step`. Many tutorials call that once an epoch, which is right for a schedule
+# that was set up in epochs. Copy such a loop, swap in a one-cycle schedule that was set up in
+# batches, and this happens.
+
+# %% tags=["varies"]
+torch.manual_seed(1)
+slow_model = three_conv()
+batches = Batches(few, normalise, 64, shuffle=True, flip=True, augment=crop)
+optimizer = torch.optim.AdamW(slow_model.parameters(), lr=0.002, weight_decay=0, fused=True)
+schedule = make_schedule("one-cycle", optimizer, EPOCHS * len(batches))
+# `fit` is not given the schedule, so we step it ourselves.
+for epoch in fit(slow_model, batches, optimizer, EPOCHS, seed=1):
+    schedule.step()  # the mistake: once an epoch
+    slow_training = 100 * epoch.accuracy
+
+slow_score, training = 100 * evaluate(slow_model, validation).accuracy, 100 * history[-1].accuracy
+print(f"highest rate reached: {optimizer.param_groups[0]['lr']:.4f}, of an intended 0.002")
+print(f"stepped every batch: training {training:.1f}%, validation {score:.1f}%")
+print(f"stepped every epoch: training {slow_training:.1f}%, validation {slow_score:.1f}%")
+claim("the mistake scores below our first run", below(slow_score, first_score))
+claim("its training accuracy falls by over ten points", above(training - slow_training, 10))
+claim("its own two scores are within five points", between(slow_training - slow_score, -5, 5))
+
+# %% [markdown]
+# The run ends before the warm-up has properly begun, and there is no error to tell you so. Plot the
+# learning rate whenever you change a loop or a schedule. (PyTorch's own `OneCycleLR`, for one,
+# follows curves and overrides your momentum, unless you pass `anneal_strategy="linear"` and
+# `cycle_momentum=False`.)
+#
+# Training accuracy has indeed collapsed. The gap that we set out to close has all but gone, yet
+# this is our worst network so far. When both scores are low, a network needs more learning, and not
+# more restraint.
+#
+# ## Was the contest fair?
+#
+# One doubt remains. We gave every schedule the same peak rate, 0.002, and only one-cycle warms up
+# to it. Perhaps the others simply start too fast. No number of seeds would show that. So let us
+# give the cosine schedule another chance, at half the rate.
+
+# %% tags=["varies"]
+gentler = [train(seed, "cosine", rate=0.001, flip=True, augment=crop)[2] for seed in SEEDS]
+recorded_cosine = accuracies[list(runs).index("cosine schedule")]
+print(f"cosine from 0.002, as recorded: {recorded_cosine.mean():.1f}%")
+print(f"cosine from 0.001: {np.mean(gentler):.1f}%")
+print(f"one-cycle to 0.002: {np.mean(repeats):.1f}%")
+claim("one-cycle still leads by over a point", above(np.mean(repeats) - np.mean(gentler), 1))
+
+# %% [markdown]
+# Halving the rate changes little, and one-cycle keeps a lead of a few points. So the cosine
+# schedule was not just starting too fast. That is one rival explanation tested, though we have not
+# tried a higher rate, nor retuned the other four.
+#
+# So what really helps, with 3,000 pictures? Crops, flips and a good schedule, and perhaps colour
+# jitter. Among sixteen comparisons, one may well pass a test of 19 in 20 by chance, so that last
+# deserves a second trial on fresh seeds. All this is about one network and 30 epochs, scored on
+# 5,000 pictures whose own luck no number of seeds removes. What carries over is the method: change
+# one thing, and measure it against the seeds.
+#
+# ## Recap
+#
+# With few pictures a network memorises them, and regularisation makes that harder. Augmentation
+# tells it which changes do not matter, and belongs on the training pictures only. Crops and flips
+# gain a great deal, but more is not always better. The schedule decides how much is learnt in the
+# time, and must be stepped in the units that it was made for. Before you believe that anything has
+# helped, compare the gain with what a change of seed can do.
+#
+# ## Worked exercises
+#
+# Try each task, and make your prediction, before you read its answer.
+#
+# ### Worked exercise 1: let a search choose the edits
+#
+# **AutoAugment** is a list of 25 pairs of edits, such as "turn, then raise the contrast", found by
+# a search that trained thousands of networks on CIFAR-10. Give each of our eight cats one pair at
+# random, with `v2.AutoAugment`.
+#
+# > **Predict.** Will edits that were chosen for this very data set beat colour jitter's one point?
+#
+# **Worked answer.** As with jitter, we need `one_by_one`.
+
+# %% tags=["own-picture"] alt="Eight cats after AutoAugment. Some are hardly changed, and others have harsh contrast or strange colours."
+auto_augment = one_by_one(v2.AutoAugment(v2.AutoAugmentPolicy.CIFAR10))
+torch.manual_seed(0)
+show_images(auto_augment(cats))
+plt.show()
+judge("AutoAugment")
+
+# %% [markdown]
+# Some cats get off lightly, and others come out garish. In 30 epochs, we find no clear gain.
+#
+# ### Worked exercise 2: a label for half a cat
+#
+# **Mixup** blends two pictures, as in chapter 1's double exposure, and blends their labels to
+# match. For 70% cat and 30% coffee, the right answer is 0.7 for cat and 0.3 for coffee. Such a row
+# of probabilities is called a **soft label**, and its loss is each class's loss, weighted by that
+# class's share. Make some blends, and find that loss when a network gives cat 0.5, 0.7 or 0.99.
+#
+# > **Predict.** Which of those three answers has the lowest loss, and which the highest?
+#
+# **Worked answer.** `cross_entropy` accepts soft labels in place of class numbers. It wants logits,
+# and the logarithms of the probabilities will serve.
+
+# %% tags=["own-picture"] alt="Five blends that go from the cat to a cup of coffee, each titled with its two shares."
+shares = [1, 0.75, 0.5, 0.25, 0]
+blends = [(share * cat + (1 - share) * coffee) / 255 for share in shares]
+show_images(blends, [f"cat {share:g}\ncoffee {1 - share:g}" for share in shares])
+plt.show()
+for belief in [0.5, 0.7, 0.99]:
+    answer = torch.tensor([belief, 1 - belief]).log()
+    print(f"cat {belief}: loss {functional.cross_entropy(answer, torch.tensor([0.7, 0.3])):.2f}")
+judge("Mixup")
+
+# %% [markdown]
+# Matching the shares is best, and being sure is worst, so the network learns to change its mind
+# gradually between one picture and the next. Since Mixup changes labels too, `Batches` takes it
+# separately, as `mix=v2.MixUp(alpha=0.2, num_classes=10)`. It draws a share for each batch, usually
+# near 0 or 1.
+#
+# ### Worked exercise 3: give confidence a place to stop
+#
+# In our first run the validation loss soared, as the network grew ever surer of its answers, wrong
+# ones included. A softmax never quite reaches 1, so cross-entropy always asks for more.
+# **Label smoothing** takes a share of each label, say 0.1, and spreads it evenly over all the
+# classes. Work out that soft label for ten classes. Then plot the loss as the right logit pulls
+# ahead of the others, with smoothing and without.
+#
+# > **Predict.** With smoothing, what probability for the right class gives the lowest loss?
+#
+# **Worked answer.** Every class gets 0.01, so the true one has 0.91.
+
+# %% tags=["varies", "own-picture"] alt="Loss against the lead of the right logit. Ordinary cross-entropy falls for ever towards zero. With label smoothing it has a lowest point at a lead of about 4.5, and then rises."
+leads = torch.linspace(0, 12, 121)
+logits = torch.zeros(len(leads), 10)
+logits[:, 0] = leads  # class 0 is the right one, and the other nine logits stay at zero
+labels = torch.zeros(len(leads), dtype=torch.long)
+for smoothing, style in [(0.0, "--"), (0.1, "-")]:
+    losses = functional.cross_entropy(logits, labels, label_smoothing=smoothing, reduction="none")
+    plt.plot(leads, losses, style, label=f"label_smoothing={smoothing}")
+plt.gca().set(xlabel="lead of the right logit over the others", ylabel="loss")
+plt.legend()
+plt.show()
+best = logits[losses.argmin()].softmax(dim=0)[0]
+claim("the best probability is about 0.91", between(best, 0.9, 0.92))
+judge("label smoothing")
+
+# %% [markdown]
+# Past a lead of about 4.5, more confidence costs more. To train with smoothing, give `fit` the
+# argument `loss_function=partial(functional.cross_entropy, label_smoothing=0.1)`. The smoothed loss
+# cannot fall below the target's entropy (chapter 6), here 0.50, so do not compare it with an
+# ordinary one. And the model's probabilities will be too modest, which chapter 16 shows how to
+# mend.
+#
+# ### Worked exercise 4: weight decay against L2
+#
+# Weight decay subtracts $\eta \lambda w$ from each weight $w$ at each step, where $\eta$ (eta) is
+# the learning rate and $\lambda$ (lambda) sets the strength. An **L2 penalty** instead adds
+# $\frac{\lambda}{2} w^2$ to the loss. Show that with plain SGD the two are the same. Then compare
+# them under Adam, on weights whose gradients are pure noise, faint for one group and strong for
+# another.
+#
+# > **Predict.** Adam divides each gradient by its usual size. Which group will the penalty shrink
+# > faster?
+#
+# **Worked answer.** The slope of $w^2$ is $2w$, so the penalty adds $\lambda w$ to the gradient
+# $g$. SGD subtracts $\eta$ times that, which is just what decay does. But write $\text{Adam}(g)$
+# for what [Adam's rule](i_mathematics_of_training.ipynb#adam) makes of a gradient, and the two part
+# company:
 #
 # $$
 # \begin{aligned}
@@ -269,9 +550,8 @@ claim("the score falls by over two points", above(score - max(scores), 2))
 # \end{aligned}
 # $$
 #
-# To see the effect, take two groups of weights that start at 1. Their gradients are pure noise,
-# faint for one group and strong for the other, so only the regulariser can move them far. In
-# PyTorch the argument is called `weight_decay` either way, but `Adam` treats it as an L2 penalty.
+# In PyTorch the argument is called `weight_decay` either way, but `Adam` treats it as an L2
+# penalty.
 
 # %% tags=["varies", "own-picture"] alt="Mean weight against step. With the L2 penalty, weights with faint gradients fall quickly to zero and those with strong gradients hardly move. With weight decay both groups shrink along the same curve."
 torch.manual_seed(0)
@@ -299,49 +579,23 @@ panels[1].legend()
 plt.show()
 claim("the penalty leaves the two groups far apart", above(gaps[0], 0.5))
 claim("weight decay keeps them together", below(gaps[1], 0.05))
+judge("L2 penalty", "weight decay")
 
 # %% [markdown]
 # The penalty wipes out the weights with faint gradients, and barely touches the rest. Weight decay
-# shrinks all of them alike, which is the reason for `AdamW`. It also means that a strength cannot
-# be carried from one to the other: 0.0005 is usual for the penalty, and 0.01 to 0.1 for decay, or
-# more in a short run.
+# shrinks all alike, which is the reason for `AdamW`. So a strength cannot be carried from one to
+# the other: we used 0.0005 for the penalty, and 0.1 for decay.
 #
-# ### Label smoothing
+# ### Worked exercise 5: survive a wild step
 #
-# A softmax never quite reaches 1. So cross-entropy is never satisfied, and goes on driving the
-# logits apart long after the answer is right. That growing confidence is why the validation loss
-# soared in our first run. **Label smoothing** gives the loss a place to stop. It takes a small
-# share of each label, say 0.1, and spreads it evenly over all the classes. With ten of them, the
-# true class's target becomes 0.91, and every other's 0.01.
-
-# %% tags=["varies", "own-picture"] alt="Loss against the lead of the right logit. Ordinary cross-entropy falls for ever towards zero. With label smoothing it has a lowest point at a lead of about 4.5, and then rises."
-leads = torch.linspace(0, 12, 121)
-logits = torch.zeros(len(leads), 10)
-logits[:, 0] = leads  # class 0 is the right one, and the other nine logits stay at zero
-labels = torch.zeros(len(leads), dtype=torch.long)
-for smoothing, style in [(0.0, "--"), (0.1, "-")]:
-    losses = functional.cross_entropy(logits, labels, label_smoothing=smoothing, reduction="none")
-    plt.plot(leads, losses, style, label=f"label_smoothing={smoothing}")
-plt.gca().set(xlabel="lead of the right logit over the others", ylabel="loss")
-plt.legend()
-plt.show()
-best = logits[losses.argmin()].softmax(dim=0)[0]
-claim("the best probability is about 0.91", between(best, 0.9, 0.92))
-
-# %% [markdown]
-# Past a lead of about 4.5, more confidence costs more. To train with it, give `fit` the argument
-# `loss_function=partial(functional.cross_entropy, label_smoothing=0.1)`. The smoothed loss cannot
-# fall below the target's entropy (chapter 6), which here is 0.50, so do not compare it with an
-# ordinary one. And the model's probabilities will be too modest, which chapter 16 shows how to
-# mend.
+# Now and then a batch gives an enormous gradient, and one step undoes an epoch's work.
+# **Gradient clipping** sets a limit on the gradient's norm, taken over all the parameters together.
+# A longer gradient is scaled down to the limit, keeping its direction. Train with SGD at the
+# reckless rate of 0.5, with and without `fit`'s argument `clip_norm=0.1`.
 #
-# ### Gradient clipping
+# > **Predict.** Will clipping rescue the reckless run? Will a limit of 1 improve our baseline?
 #
-# Now and then a batch gives an enormous gradient, and one step undoes an epoch's work. **Gradient
-# clipping** sets a limit on the gradient's norm, taken over all the parameters together. A longer
-# gradient is scaled down to the limit, keeping its direction, and a shorter one is left alone. In a
-# loop of your own, call `nn.utils.clip_grad_norm_` between `backward` and `step`. To see it earn
-# its keep, we use SGD at a reckless rate.
+# **Worked answer.** `fit` raises an error if the loss becomes NaN, so we catch that.
 
 # %% tags=["varies"]
 from vislib.errors import VislibError
@@ -366,225 +620,12 @@ for limit, results in reckless.items():
     )
 claim("clipped, every run passes 20%", above(np.min(reckless[0.1]), 0.2))
 claim("unclipped, none does", below(np.nan_to_num(reckless[None]).max(), 0.2))  # NaN counts as 0
+judge("clipping")
 
 # %% [markdown]
-# Without clipping, the network diverges, or at best ends up guessing. With it, every run learns. It
-# is a seat belt, though, and not an engine: we will find that it does little for a run that was
-# going well.
-#
-# ## Schedules
-#
-# Large steps cover ground, and small ones let the weights settle. A schedule is a way of getting
-# from the first kind to the second. PyTorch has them all in `torch.optim.lr_scheduler`, and
-# `make_schedule` sets one up to last a given number of steps. We can draw one without training
-# anything, by stepping an optimiser that has nothing to do.
-
-
-# %% tags=["own-picture"] alt="Six plots of learning rate against epoch. Constant is flat, step drops twice, exponential falls quickly and then slowly, cosine falls slowly, quickly and slowly, one-cycle rises and then falls in straight lines, and plateau drops each time the loss has stalled. A dashed line shows that PyTorch's default one-cycle rises and falls in curves."
-def trace(make, steps=1500):  # 30 epochs of 50 steps
-    optimizer = torch.optim.SGD([torch.zeros(1)], lr=0.002)
-    schedule, rates = make(optimizer), []
-    for step in range(steps):
-        rates.append(optimizer.param_groups[0]["lr"])
-        optimizer.step()
-        if not isinstance(schedule, ReduceLROnPlateau):
-            schedule.step()
-        elif (step + 1) % 50 == 0:  # once an epoch, an imagined loss that stalls after epoch 15
-            schedule.step(1 / min(step + 1, 750))
-    return np.arange(steps) / 50, rates
-
-
-names = ["constant", "step", "exponential", "cosine", "one-cycle", "plateau"]
-figure, grid = plt.subplots(2, 3, figsize=(8, 3.8), sharex=True, sharey=True)
-for axes, name in zip(grid.flat, names, strict=True):
-    axes.plot(*trace(partial(make_schedule, name, steps=1500)))
-    axes.set_title(name)
-defaults = trace(partial(OneCycleLR, max_lr=0.002, total_steps=1500))
-grid[1, 1].plot(*defaults, "--", label="PyTorch's\ndefaults")
-grid[1, 1].legend(loc="lower center", fontsize=8)
-figure.supxlabel("epoch", fontsize=10)
-figure.supylabel("learning rate", fontsize=10)
-plt.show()
-
-# %% [markdown]
-# The **step** schedule, which trained the first ResNets, divides the rate by ten at fixed moments.
-# The **exponential** one multiplies it by a little less than 1 at every step, and so spends most of
-# the run at small rates. The **cosine** schedule follows half a wave, lingering at the top before
-# it glides to zero. One-cycle begins with a **warm-up**, a climb from a small rate, which spares a
-# freshly made network from large steps while its gradients are still wild. The **plateau** schedule
-# is not fixed in advance. It watches the validation loss, and cuts the rate whenever that has
-# failed to improve for a few epochs, so it suits a run whose length you do not know.
-#
-# `make_schedule` builds these five from PyTorch's `StepLR`, `ExponentialLR`, `CosineAnnealingLR`,
-# `OneCycleLR` and `ReduceLROnPlateau`, with settings of our own. Take care with `OneCycleLR`. Left
-# to its defaults, it follows the dashed curve. It also overrides your optimiser's momentum, which
-# it lowers from 0.95 to 0.85 as the rate climbs, and then raises again. For the one-cycle of this
-# book, with straight lines and the momentum left alone, pass it `anneal_strategy="linear"` and
-# `cycle_momentum=False`.
-#
-# ## Pitfall: a schedule on the wrong clock
-#
-# A schedule knows nothing of batches or epochs. It only counts the calls to its `step`. Many
-# tutorials call that once an epoch, which is right for a schedule that was set up in epochs. Copy
-# such a loop, swap in a one-cycle schedule that was set up in batches, and this happens.
-
-# %% tags=["varies"]
-torch.manual_seed(1)
-slow_model = three_conv()
-batches = Batches(few, normalise, 64, shuffle=True, flip=True, augment=crop)
-optimizer = torch.optim.AdamW(slow_model.parameters(), lr=0.002, weight_decay=0, fused=True)
-schedule = make_schedule("one-cycle", optimizer, EPOCHS * len(batches))
-# `fit` is not given the schedule, so we step it ourselves.
-for _ in fit(slow_model, batches, optimizer, EPOCHS, seed=1):
-    schedule.step()  # the mistake: once an epoch
-
-slow_score = 100 * evaluate(slow_model, validation).accuracy
-print(f"highest rate reached: {optimizer.param_groups[0]['lr']:.4f}, of an intended 0.002")
-print(f"validation: {slow_score:.1f}%, against {score:.1f}% when stepped after every batch")
-claim("the mistake costs over three points", above(score - slow_score, 3))
-
-# %% [markdown]
-# The run ends before the warm-up has properly begun, and there is no error to tell you so. Print or
-# plot the learning rate whenever you change a loop.
-#
-# A cousin of this mistake lives in code that picks a schedule by name, with a chain of `if` and
-# `elif` that ends in a catch-all `else`. Misspell "cosine", and you train with some other schedule
-# while your notes say that you tried cosine. An unknown name should be an error, as it is in
-# `make_schedule`.
-
-
-# %%
-def careless_schedule(name, optimizer):
-    if name == "cosine":
-        return CosineAnnealingLR(optimizer, 100)
-    return StepLR(optimizer, 30)
-
-
-idle = torch.optim.SGD([torch.zeros(1)], lr=0.002)
-print("We asked for cosin, and got", type(careless_schedule("cosin", idle)).__name__)
-with fails_with(VislibError):
-    make_schedule("cosin", idle, steps=100)
-
-# %% [markdown]
-# ## Which gains are real?
-#
-# We now have a shelf of remedies, and could try each one once and keep those that score higher.
-# Before we do, let us try a change that cannot possibly help: none at all, with another seed.
-#
-# > **Predict.** How far apart will three runs of the very same recipe be?
-
-# %% tags=["varies"]
-repeats = [score] + [train(seed, flip=True, augment=crop)[2] for seed in SEEDS[1:]]
-print(", ".join(f"{one:.1f}%" for one in repeats))
-print(f"the best leads the worst by {max(repeats) - min(repeats):.1f} points")
-
-# %% [markdown]
-# Had the best of these runs happened to use some new trick, and the worst not, we would have
-# credited the trick. The seed decides the starting weights, the order of the pictures and every
-# random crop, and its effect is as large as many of the gains that people report.
-#
-# The cure is to average. If single runs scatter with a standard deviation $s$, the mean of $n$ runs
-# scatters by only $s / \sqrt{n}$, which is called its **standard error**. The difference between
-# two such means has both their errors in it. Independent errors add like the sides of a
-# right-angled triangle, by their squares, so the difference scatters $\sqrt{2}$ times as much. Luck
-# stays within about two standard errors 19 times in 20, which is also where chapter 7's margin came
-# from. So we should believe a difference only if it is larger than
-#
-# $$
-# 2 s \sqrt{2 / n}.
-# $$
-#
-# Trying every remedy on three seeds takes a quarter of an hour, so we have done it for you, with
-# `python -m benchmarks.techniques`. The **baseline** is the recipe that we just ran three times,
-# with crops, flips and a one-cycle schedule. Each of the others adds one thing to it, takes
-# augmentation away, or swaps the schedule. The augmentations have the strengths that you saw above;
-# decay is 0.1, the L2 penalty 0.0005, smoothing 0.1 and the clipping limit 1.
-#
-# All the recipes used the same three seeds, and so the same three sets of starting weights. That
-# helps, because a poor start handicaps them all alike, and drops out when we compare them seed by
-# seed. The luck that matters is what remains once we subtract both the recipe's mean and the
-# seed's. Three runs say little about its size, so we assume that it is about the same for every
-# recipe, and estimate $s$ from the whole table. In the code, `accuracies` has a row for each recipe
-# and a column for each seed. Taking away each row's mean removes what the recipe is worth, and
-# taking away each column's mean then removes what the seed is worth. What is left is `luck`.
-
-# %%
-runs = recorded("techniques")["runs"]
-accuracies = 100 * np.array([[run["accuracy"] for run in runs[name]] for name in runs])
-recipe_count, seed_count = accuracies.shape
-
-luck = accuracies - accuracies.mean(axis=1, keepdims=True)
-luck -= luck.mean(axis=0)
-# Each mean that we subtracted soaked up some of the luck, so we divide by one less each way.
-scatter = np.sqrt((luck**2).sum() / ((recipe_count - 1) * (seed_count - 1)))
-margin = 2 * scatter * np.sqrt(2 / seed_count)
-print(f"s = {scatter:.2f}, so believe a difference of over {margin:.1f} points")
-
-# %% tags=["varies", "own-picture"] alt="Each change's gain over the baseline, with a dot for each seed and a grey band for luck. Removing crops or flips, adding Cutout and every other schedule fall well to the left of the band. Colour jitter lies just to its right, and the other additions inside it."
-changes, gains = np.array(list(runs)[1:]), accuracies[1:] - accuracies[0]
-means = gains.mean(axis=1)
-
-figure, axes = plt.subplots(figsize=(7.5, 5))
-axes.axvspan(-margin, margin, color="0.88", label="a mean in here could be luck")
-axes.plot(gains, changes, "C0o", alpha=0.45, markersize=4)[0].set_label("one seed")
-axes.plot(means, changes, "k|", markersize=12, label="mean of three")
-axes.set(xlabel="gain over the baseline (points of validation accuracy)")
-axes.invert_yaxis()
-axes.grid(axis="y", color="0.93")
-figure.legend(loc="outside upper center", ncols=3)
-plt.show()
-
-better = changes[means > margin].tolist()
-print("better:", *better, sep="\n  ")
-print("worse:", *changes[means < -margin], sep="\n  ")
-claim("only colour jitter clears the margin", equal(better, ["colour jitter"]))
-
-# %% [markdown]
-# Crops and flips are worth about eight points together, and each matters on its own. That much is
-# beyond doubt.
-#
-# The rest of the shelf is humbling. Only colour jitter has a mean that clears the margin, and only
-# just. Mixup, AutoAugment, both ways of shrinking weights, label smoothing and clipping also come
-# out ahead, but their means stay in the grey band. That does not show that they are useless, only
-# that any gain is too small for three seeds to find. And Cutout clearly *hurts*. Its authors
-# trained a far larger network for 200 epochs, and a square that hides up to a quarter of the
-# picture may be too much for ours.
-#
-# What of the schedules? One-cycle beats the others by between two and nine points, far outside the
-# band. The step and exponential schedules, which spend half the run or more at a tenth of the rate
-# or less, do even worse than a constant rate: in so short a run they stop learning too early. But
-# seeds are not the only way to be fooled. We gave every schedule the same peak rate, 0.002, and
-# only one-cycle warms up to it. A comparison is fair only if each side gets a rate that suits it,
-# so let us give the cosine schedule another chance.
-
-# %% tags=["varies"]
-gentler = [train(seed, "cosine", rate=0.001, flip=True, augment=crop)[2] for seed in SEEDS]
-recorded_cosine = accuracies[list(runs).index("cosine schedule")]
-print(f"cosine from 0.002, as recorded: {recorded_cosine.mean():.1f}%")
-print(f"cosine from 0.001: {np.mean(gentler):.1f}%")
-print(f"one-cycle to 0.002: {np.mean(repeats):.1f}%")
-claim("one-cycle still leads by over a point", above(np.mean(repeats) - np.mean(gentler), 1))
-
-# %% [markdown]
-# Halving the rate changes little, and one-cycle keeps a lead of a few points. So the cosine
-# schedule was not just starting too fast, and the climb itself seems to do some good. That is one
-# rival explanation tested, which is not the same as all of them: we have not tried a higher rate,
-# nor retuned the other four.
-#
-# Every result here is about one network, 3,000 pictures and 30 epochs, and would shift with any of
-# them. All were scored on the same 5,000 pictures, whose own luck no number of seeds removes. And
-# among sixteen comparisons, one may well pass a test of 19 in 20 by chance, so colour jitter
-# deserves a second trial on fresh seeds. What carries over to your own problem is the method: start
-# from crops, flips and one-cycle, change one thing, and measure it against the seeds.
-#
-# ## Recap
-#
-# With few pictures a network memorises them, and regularisation makes that harder. Augmentation
-# tells it which changes do not matter; crops and flips come first, and stronger kinds can hurt as
-# well as help. Never augment validation pictures. With Adam, weight decay and an L2 penalty are
-# different things. Label smoothing stops confidence from growing without end, and clipping guards
-# against a wild step. A schedule must be stepped in the units that it was made for. Before you
-# believe that any of these has helped, compare the gain with what a change of seed can do.
+# Without clipping, the network diverges, or at best ends up guessing. With it, every run learns.
+# But it is a seat belt and not an engine, and does little for a run that was going well. In a loop
+# of your own, call `nn.utils.clip_grad_norm_` between `backward` and `step`.
 #
 # ## Exercises
 #
