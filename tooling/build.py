@@ -10,7 +10,7 @@ from pathlib import Path
 import nbformat
 import yaml
 
-from tooling import chapters
+from tooling import chapters, live
 from tooling.pictures import add_pictures
 from tooling.teaching import edition
 
@@ -73,6 +73,7 @@ def build(parent: Path = chapters.ROOT, use_runs: bool = True, solutions: bool =
     """Write `parent/_build/html`, treating warnings as errors, and return its first page."""
     source = parent / "_build" / "source"
     stage(source, use_runs, solutions)
+    live.write_files(source / "book/_static/live/files")
     shutil.rmtree(parent / "_build" / "html", ignore_errors=True)
     command = [sys.executable, "-c", "from jupyter_book.cli.main import main; main()", "build"]
     options = ["--path-output", str(parent), "--all"]
