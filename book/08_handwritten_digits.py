@@ -268,6 +268,24 @@ claim("at 3 pixels the CNN leads by over twenty points", above(lead, 20))
 # answer is not invariant, because the MLP at its end still expects them in roughly the usual
 # places. Remember that when we give it digits of our own.
 #
+# ## Draw one yourself
+#
+# Here is the same CNN, trained in the same way, with a pad to draw on. Below its answer is all that
+# it works out on the way: the feature maps after each stage, and the hidden units. Black is zero.
+# Draw slowly, and watch the answer change as a 1 grows into a 4, or a 3 into an 8.
+#
+# > **Predict.** Your drawing is resized and centred, as MNIST's were. What will happen to a small
+# > digit in a corner if you turn that off?
+#
+# <p class="live-note" data-widget="digit"><i>In the book's web pages, you can draw a digit here and
+# watch the network read it. That does not run in a notebook or on paper. To build the pages, use
+# <code>python tasks.py book</code>.</i></p>
+#
+# In a corner, the digit still shows in the feature maps, but the answer is little better than a
+# guess. Now centre it again, and move it sideways. The patterns in the maps slide along with it,
+# while the hidden units change, and far enough out the answer usually does too. Try a letter as
+# well. The network has no way to say that it is not a digit.
+#
 # ## The mistakes that are left
 #
 # A **confusion matrix** has a row for each true class and a column for each predicted one, and

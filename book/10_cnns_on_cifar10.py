@@ -478,6 +478,23 @@ show_data("cifar10", splits.validation.images[worst], titles, columns=8)
 # have got it right. It is the quickest way to find odd viewpoints, misleading backgrounds and the
 # occasional wrong label.
 #
+# ## Try your own photo
+#
+# Test pictures come from the same collection as the training ones, and your photos do not. Here is
+# the CIFAR-10 network that comes with `vislib`, a CNN that gets about nine test pictures in ten
+# right. Give it a photo of a pet or a car, and look at what is left when the middle has been shrunk
+# to 32 × 32 pixels. Could you still tell what it is?
+#
+# > **Predict.** A cup of coffee is none of the ten classes. What will the network say?
+#
+# <p class="live-note" data-widget="photo"><i>In the book's web pages, you can drop in a photo here
+# and see what the network says. That does not run in a notebook or on paper. To build the pages,
+# use <code>python tasks.py book</code>.</i></p>
+#
+# It calls the coffee a cat, though without much conviction: it must share 100% among the classes
+# that it has. CIFAR-10's subjects nearly fill their pictures, so try one of your photos both as it
+# is and cropped closely around its subject.
+#
 # ## Recap
 #
 # A CNN stacks convolutions, activations and pooling, so that later units see more of the picture

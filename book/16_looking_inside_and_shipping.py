@@ -282,6 +282,24 @@ claim("with the sky around it covered, it still does", above(chances[2], 0.5))
 # hospital instead. When you take your own photos, vary the background, the light and the camera
 # *within* every class.
 #
+# ## Cover it up yourself
+#
+# Hiding part of a picture is called *occlusion*, and you can try it by hand on chapter 1's CIFAR-10
+# network. The paint is the average colour of its training pictures.
+#
+# > **Predict.** Which will cost the cat more, a stripe across its eyes or one along the bottom? And
+# > does the horse need its hooves?
+#
+# <p class="live-note" data-widget="cover"><i>In the book's web pages, you can paint over a photo
+# here and watch the answer change. That does not run in a notebook or on paper. To build the pages,
+# use <code>python tasks.py book</code>.</i></p>
+#
+# Covering both eyes can halve the cat's probability, while a stripe along the bottom costs nothing.
+# The horse is a warning. A stripe across its hooves makes the network *surer* that it is a horse,
+# and one along its body turns it into an airplane. Paint does not only take something away. It also
+# adds a shape with edges of its own, which may look like the ground, or like a wing. So cover the
+# same part in more than one way before you trust the result.
+#
 # ## Can you believe its confidence?
 #
 # A model is **calibrated** if, of all the answers that it gives with 80% confidence, about 80% are
