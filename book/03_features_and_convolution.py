@@ -546,8 +546,9 @@ check(shift_kernel)
 # ### Exercise 3: convolution in colour
 #
 # Convolve a picture of shape (3, height, width), with its channels first as PyTorch has them, with
-# a kernel of shape (3, 3, 3), which is channels, rows and columns. Use no padding. The result is
-# one feature map, of shape (height − 2, width − 2). You may call `convolve`.
+# a kernel of shape (3, 3, 3), which is channels, rows and columns. Use no padding. The picture may
+# be bytes, so return floats. The result is one feature map, of shape (height − 2, width − 2). You
+# may call `convolve`.
 
 
 # %% tags=["exercise"]

@@ -388,8 +388,9 @@ plt.show()
 # ### Exercise 1: a data set of two classes
 #
 # Finish a data set that wraps another, and keeps only the examples whose labels are in the list
-# `wanted`. It should renumber them by their position in that list: with `wanted=[8, 2]`, ships
-# become 0 and birds 1. The wrapped data set has a list of all its labels in `.targets`.
+# `wanted`, in their original order. It should renumber them by their position in that list: with
+# `wanted=[8, 2]`, ships become 0 and birds 1. The wrapped data set has a list of all its labels in
+# `.targets`.
 
 
 # %% tags=["exercise"]

@@ -556,9 +556,9 @@ check(stable_log_softmax)
 #
 # ### Exercise 2: the other half
 #
-# Write `NLLLoss`. Given log-probabilities of shape (pictures, classes) and labels of shape
-# (pictures,), return the batch's loss. With exercise 1, you will have built cross-entropy from
-# nothing.
+# Write `NLLLoss` yourself, without PyTorch's losses. Given log-probabilities of shape (pictures,
+# classes) and labels of shape (pictures,), return the batch's loss. With exercise 1, you will have
+# built cross-entropy from nothing.
 
 
 # %% tags=["exercise"]
