@@ -139,6 +139,19 @@ def test_a_folder_with_nothing_to_mark_is_refused(script, tmp_path, name):
         marking.mark_folder(script, tmp_path / name, tmp_path / "out", LIMITS)
 
 
+def test_only_the_data_that_marking_uses_is_fetched(tmp_path, monkeypatch):
+    source = SOURCE.replace("TWO = 2", "load_mnist()").replace("import time", "weather_folder()")
+    (script := tmp_path / "9_sums.py").write_text(source)
+    fetched = []
+    downloads = {name: lambda _, name=name: fetched.append(name) for name in ("mnist", "weather")}
+    monkeypatch.setattr("vislib.downloads.DOWNLOADS", downloads)
+    monkeypatch.delenv("VISLIB_PRACTICE", raising=False)
+    monkeypatch.setattr(marking, "autograde", lambda *_: marking.Result())
+    with pytest.raises(SystemExit, match="solution itself fails"):
+        marking.mark_folder(script, tmp_path, tmp_path / "out", LIMITS)
+    assert fetched == ["mnist"]
+
+
 def test_nobody_is_marked_where_the_solution_fails(course):
     with pytest.raises(SystemExit, match="solution itself fails.*stopped after 0 s"):
         marking.require_full_marks_for_solution(course, Limits(5, seconds=0, gigabytes=4))

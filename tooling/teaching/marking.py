@@ -116,10 +116,11 @@ def mark_folder(script: Path, folder: Path, out: Path, limits: Limits) -> None:
     if practice_chosen():
         print("VISLIB_PRACTICE is set, so the marks for accuracy mean nothing.", file=sys.stderr)
     out.mkdir(parents=True, exist_ok=True)
-    fetch_data(script.read_text(encoding="utf-8"))
     results = {}
     with TemporaryDirectory() as scratch:
         blank = make_course(script, course := Path(scratch))
+        to_run = chapters.code_cells(submissions.arrange([], blank))  # so no experiment's data
+        fetch_data("\n".join(cell.source for cell in to_run))
         print("Trying the solution first ...", file=sys.stderr)
         require_full_marks_for_solution(course, limits)
         for entry in entries:
