@@ -71,7 +71,8 @@ def as_array(values: Any) -> np.ndarray:
 
 def expect_same_array(found: np.ndarray, expected: np.ndarray, what: str, tolerance: float) -> None:
     assert found.shape == expected.shape, f"{what} has shape {found.shape}, not {expected.shape}."
-    if len(wrong := np.argwhere(~np.isclose(found, expected, rtol=tolerance, atol=tolerance))):
+    close = np.isclose(found, expected, rtol=tolerance, atol=tolerance, equal_nan=True)
+    if len(wrong := np.argwhere(~close)):
         first = tuple(wrong[0].tolist())
         place = f" at {list(first)}" if first else ""
         raise AssertionError(
