@@ -215,8 +215,8 @@ for name, layer in layers.items():
 # reason why your times are not in proportion to the counts.
 
 # %% [markdown] name="question_a" marks=3
-# The counts are 589,824 and 83,968. The times depend on the processor. On ours, the separable
-# version was a little over twice as fast.
+# The counts are 589,824 and 83,968. The times depend on the machine. On ours, the separable
+# layer was from 1.2 to 2.3 times as fast in different runs.
 #
 # - 1 mark: $9 c^2 s^2$ and $(9c + c^2) s^2$. The ratio is $9c / (9 + c)$, which nears 9 for many
 #   channels and never reaches it.
@@ -400,7 +400,7 @@ print(f"validation accuracy: {plain_score:.1f}%")
 #
 # The checks train from seed 0, but another processor rounds differently, which can move the score
 # as much as another seed would. So clear the target by two points. Marking also stops a cell after
-# two minutes, perhaps on a slower machine, so keep a run within twice the time of the plain
+# two minutes, perhaps on a slower machine, so keep a run about as quick as the plain
 # network's. Task 7 will ask you to take three of your ideas out, one at a time, so give each an
 # argument that turns it off.
 
@@ -592,7 +592,8 @@ plt.show()
 
 # %% [markdown] name="question_c" marks=3
 # In the solution, keeping the places is worth about 6 points (4.6 to 7.6), and batch norm about 5
-# (3.4 to 7.0). The early stride is not shown to help (−3.0 to 0.4), and may do harm.
+# (3.4 to 7.0). The early stride is not shown to help (−3.0 to 0.4). With another version of
+# PyTorch its whole interval lay below 0, so a rerun can change such a verdict.
 #
 # - 1 mark: each conclusion follows from its interval. An idea is shown to help only if the whole
 #   interval is above 0, and only for this network, price and recipe. A failed idea costs no marks.
