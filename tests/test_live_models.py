@@ -144,13 +144,7 @@ def test_a_missing_file_is_named(html, browser):
         expect(Widget(page).answer).to_contain_text("Could not load _static/live/files/cifar10-90")
 
 
-def test_every_example_digit_is_read_and_its_layers_are_pytorchs(visit):
-    widget = Widget(visit(PAGES["digit"]))
-    for digit in DIGITS.classes:
-        widget.control("Example").select_option(digit)
-        expect(widget.answer).to_contain_text(f"says {digit}")
-    widget.check_against(DIGITS, pixels := widget.pixels())
-
+def check_layers(widget, pixels):
     for index, stop in enumerate([3, 6, 9]):  # after each ReLU
         values = DIGITS.model[:stop](DIGITS.preprocessing(pixels[None, :1]))[0].detach()
         shown = widget.canvas(f".live-layers canvas >> nth={index}")[0].float()
@@ -161,8 +155,14 @@ def test_every_example_digit_is_read_and_its_layers_are_pytorchs(visit):
         torch.testing.assert_close(shown.reshape(values.shape), expected, atol=1, rtol=0)
 
 
-def test_a_digit_is_centred_unless_the_reader_says_not_to(visit):
+def test_a_digit_is_centred_on_request_and_gets_pytorchs_layers_and_answer(visit):
     widget = Widget(visit(PAGES["digit"]))
+    for digit in DIGITS.classes:
+        widget.control("Example").select_option(digit)
+        expect(widget.answer).to_contain_text(f"says {digit}")
+    check_layers(widget, widget.pixels())
+
+    widget.click("Clear")
     widget.drag([(0.05, 0.05), (0.3, 0.05), (0.15, 0.4)])  # a small 7 in a corner
     ink = (centred := widget.pixels())[0].float()
     assert widget.check_against(DIGITS, centred) == "7"
@@ -205,15 +205,6 @@ def check_photo(widget, path):
     expect(widget.answer).to_contain_text(f"says {expected.label}")
 
 
-def test_the_sample_photos_get_the_answers_of_vislib_predict(visit):
-    widget = Widget(visit(PAGES["photo"]))
-    for label, name in PHOTOS.items():
-        widget.root.get_by_role("combobox").select_option(label=label)
-        expect(widget.answer).to_contain_text(label)
-        check_photo(widget, files("skimage") / "data" / name)
-    widget.check_against(CIFAR10, widget.pixels())
-
-
 def odd_pictures():
     (cut_out := CAT.copy()).putalpha(ImageOps.invert(Image.radial_gradient("L")).resize(CAT.size))
     (pale := Image.new("RGB", CAT.size, "white")).putalpha(CAT.convert("L").point(lambda x: 2 * x))
@@ -242,8 +233,14 @@ def camera_photos():
     yield "grey.jpg", encode(CAT.convert("L"), "JPEG")
 
 
-def test_a_readers_photos_get_the_answers_of_vislib_predict(visit, tmp_path, subtests):
+def test_every_photo_gets_the_answer_of_vislib_predict(visit, tmp_path, subtests):
     widget = Widget(visit(PAGES["photo"]))
+    for label, name in PHOTOS.items():
+        widget.root.get_by_role("combobox").select_option(label=label)
+        expect(widget.answer).to_contain_text(label)
+        check_photo(widget, files("skimage") / "data" / name)
+    widget.check_against(CIFAR10, widget.pixels())
+
     for name, content in [*odd_pictures(), *camera_photos()]:
         with subtests.test(name):
             (path := tmp_path / name).write_bytes(content)
@@ -280,8 +277,8 @@ def covered_pixels(widget, original):
     return covered
 
 
-def test_paint_covers_what_it_touches_and_changes_the_answer(visit):
-    widget = Widget(visit(PAGES["cover"]))
+def test_paint_from_a_mouse_a_keyboard_or_a_finger_changes_the_answer(visit):
+    widget = Widget(visit(PAGES["cover"], **PHONE))
     original, before = widget.pixels(), widget.probabilities()
     widget.drag([(0, 0.4375), (0.99, 0.4375)])  # across the eyes
     covered, after = covered_pixels(widget, original), widget.probabilities()
@@ -296,14 +293,11 @@ def test_paint_covers_what_it_touches_and_changes_the_answer(visit):
     widget.root.get_by_role("combobox").select_option(label="Rocket")
     expect(widget.answer).to_contain_text("Rocket, with nothing covered")
 
-
-def test_paint_can_be_applied_by_touch_and_by_keyboard(visit):
-    widget = Widget(visit(PAGES["cover"], **PHONE))
     original = widget.pixels()
     widget.pad.focus()
-    widget.type(("Space", 1), ("ArrowLeft", 4), ("Space", 1), ("ArrowDown", 4))
+    widget.type(("ArrowLeft", 8), ("Space", 1), ("ArrowLeft", 4), ("Space", 1), ("ArrowDown", 4))
     typed = covered_pixels(widget, original)
-    assert typed[16, 8:16].all() and not typed[20:].any()
+    assert typed[14, 8:16].all() and not typed[18:].any()
 
     widget.swipe([(0.75, 0.1), (0.75, 0.5), (0.75, 0.9)])
     assert covered_pixels(widget, original)[4:28, 24].all()
