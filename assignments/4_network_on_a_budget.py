@@ -62,9 +62,10 @@ normalise = Preprocessing.measure(splits.train.images)
 #
 # Return the number of multiplications that `layer` does on an input of this `shape`, which leaves
 # out the batch axis. An `nn.Conv2d` may have any groups, stride and padding (given as numbers), and
-# neither its kernel nor its input need be square. An `nn.Linear` works on the last axis, and does
-# so afresh at each position along any other axes. Every other layer costs 0. In tasks 1 and 2,
-# PyTorch's own counter is the judge, so you may not use it, or `count_flops`, which calls it.
+# neither its kernel nor its input need be square. It keeps these settings as (height, width) pairs,
+# and has no dilation. An `nn.Linear` works on the last axis, and does so afresh at each position
+# along any other axes. Every other layer costs 0. In tasks 1 and 2, PyTorch's own counter is the
+# judge, so you may not use it, or `count_flops`, which calls it.
 
 
 # %%
@@ -117,8 +118,9 @@ def check_layer_multiplications():
 # A list of a network's layers cannot tell you its cost. That depends on the shape that reaches each
 # layer, and on how often `forward` calls it, so we have to watch the network run. After
 # `layer.register_forward_hook(note)`, PyTorch calls your function as `note(layer, inputs, output)`
-# whenever that layer has run. `inputs` is a tuple of the layer's arguments, and `note` should
-# return nothing. `network.modules()` goes through every layer, however deep it lies.
+# whenever that layer has run. `inputs` is a tuple of the layer's arguments, so `inputs[0]` is the
+# whole batch that reached it, and `note` should return nothing. `network.modules()` goes through
+# every layer, however deep it lies.
 #
 # ### Task 2: a whole network (6 marks)
 #
@@ -263,7 +265,8 @@ def plain_network(width):
 #
 # `design(width)` builds a network for any whole width from 1 up, and a wider one never costs less.
 # Return the largest width whose `price` is at most `limit`, or 0 if even a width of 1 costs more.
-# There is always a width that costs too much, but it may be in the hundreds.
+# There is always a width that costs too much, but it may be in the hundreds. Trying each in turn is
+# fine.
 
 
 # %%
@@ -303,7 +306,7 @@ def check_widest():
 # `flip=True`. The optimiser is AdamW with a rate of 0.01 and a weight decay of 0.05, and its
 # schedule is `make_schedule`'s `"one-cycle"`, over the steps of that one epoch. Give `fit` the
 # seed as well, so that it deals the same batches to every design, and `progress=False`. Leave all
-# other options as they are.
+# other options at their defaults.
 
 
 # %%
@@ -396,13 +399,16 @@ print(f"validation accuracy: {plain_score:.1f}%")
 # reaching 57% on the validation set, and 4 more for 61%. Ask where the plain network spends its
 # multiplications, how much of the picture its last units see, and what its last layers throw away.
 # Strides, groups, shortcuts and any other idea from the book are allowed, but pretrained weights
-# are not, and nor is building a convolution out of the operations that are free.
+# are not, and nor is hiding multiplications from `price`, as a layer written with `*` and `sum`
+# would. Try at least two designs and note their scores, since question B asks for one that you
+# dropped.
 #
 # The checks train from seed 0, but another processor rounds differently, which can move the score
-# as much as another seed would. So clear the target by two points. Marking also stops a cell after
-# two minutes, perhaps on a slower machine, so keep a run about as quick as the plain
-# network's. Task 7 will ask you to take three of your ideas out, one at a time, so give each an
-# argument that turns it off.
+# as much as another seed would. So aim for 63%, although the marks need only 61%. Marking also
+# stops a cell after two minutes, perhaps on a slower machine, so keep the time that the check
+# prints under 40 seconds or so. Task 7 will ask you to take three of your ideas out, one at a time,
+# so write a second function that takes a width and has a switch for each idea, and let `my_network`
+# call that.
 
 
 # %%

@@ -9,11 +9,11 @@
 # classifier that is honestly measured can earn them all.
 #
 # Replace each `YOUR CODE HERE` and the `raise` below it with your code, and each `YOUR ANSWER HERE`
-# with a short paragraph. Use NumPy alone, and leave the arrays that you are given as they were. The
-# check after each task tries a case or two, and marking tries more, so read each task for what it
-# promises. Marking skips the cells that begin with `# Experiment`, so your functions must not use
-# names that are made there. It also restores any given code that you change. It has none of your
-# photos, so touch them only in experiments.
+# with a short paragraph. Use only NumPy and any function that a task names, and leave the arrays
+# that you are given as they were. The check after each task tries a case or two, and marking tries
+# more, so read each task for what it promises. Marking skips the cells that begin with `#
+# Experiment`, so your functions must not use names that are made there. It also restores any given
+# code that you change. It has none of your photos, so touch them only in experiments.
 #
 # There are 50 marks: 38 for code and 12 for written answers.
 
@@ -96,11 +96,12 @@ print(dict(zip(classes, np.bincount(labels).tolist(), strict=True)))
 # %% [markdown]
 # ## Leaks
 #
-# Two shots of one scene are hardly two pieces of evidence, so the audit begins by finding them. We
-# measure the **likeness** of two photos by the cosine of the angle between their features, which is
-# 1 for the same photo, and lower the more they differ. Two photos are *linked* if their likeness is
-# at least some threshold. As a camera pans, the first shot may be linked to the second and the
-# second to the third, although the first and the third are not. All three belong in one group.
+# Two shots of one scene are hardly two pieces of evidence, so the audit begins by finding them.
+# Here the **likeness** of two photos is chapter 15's cosine similarity between their features,
+# which is 1 for the same photo, and lower the more they differ. Two photos are *linked* if their
+# likeness is at least some threshold. As a camera pans, the first shot may be linked to the second
+# and the second to the third, although the first and the third are not. All three belong in one
+# group.
 #
 # ### Task 1: groups of near copies (6 marks)
 #
@@ -150,7 +151,7 @@ def check_group_copies():
 
 # %%
 # Experiment: the groups at several thresholds, and the links that yours makes.
-THRESHOLD = 0.92 if pretrained else 0.99999  # to practice weights, all photos look alike
+THRESHOLD = 0.92 if pretrained else 0.99999  # to random weights, all photos look alike
 
 directions = features / np.linalg.norm(features, axis=1, keepdims=True)
 likeness = directions @ directions.T
@@ -169,9 +170,10 @@ if links:
 # %% [markdown]
 # ### Question A: your photos and your threshold (3 marks)
 #
-# Say what your classes are and how you took the photos, and what you saw that settled your
-# threshold. What goes wrong if it is too high, and what if it is too low? Name something besides
-# the subject that could give a class away in your photos, and which no grouping would cure.
+# Say what your classes are and how the photos were taken (for the weather, as far as you can tell),
+# and what you saw that settled your threshold. What goes wrong if it is too high, and what if it is
+# too low? Name something besides the subject that could give a class away in your photos, and which
+# no grouping would cure.
 
 # %% [markdown] name="question_a" marks=3
 # All the figures in this scheme are for the 400 weather photos. A threshold of 0.92 makes 370
@@ -196,8 +198,8 @@ if links:
 # whole numbers from 0 up. Place the groups from the largest to the smallest, and among those of one
 # size, the lowest group number first. A group's class is the label of its first photo. Put the
 # group in the fold that so far has the fewest photos with that label. If several tie, take the one
-# of them with the fewest photos in all, and then the lowest fold number. A group may hold several
-# labels, and once it is placed, each of its photos counts under its own.
+# with the fewest photos of any label, and then the lowest fold number. A group may hold several
+# labels. In counting a fold's photos, use each photo's own label.
 
 
 # %%
@@ -243,7 +245,7 @@ def check_assign_folds():
 # photos, and returns a row of logits for each new one. Call it once for each fold number that
 # occurs in `folds`, to answer that fold's photos from all the others. Return the logits as one
 # array, with a row for each photo in the original order. Fold numbers may have gaps, and a class
-# may have no photos here, so let `classify` decide how many columns there are.
+# may be missing from `labels`, so let `classify` decide how many columns there are.
 
 
 # %%
@@ -419,11 +421,11 @@ def check_count_confusion():
 #
 # ### Task 6: recall, with a vote for each group (5 marks)
 #
-# Take the photos whose true class is `label`, and for each group among them, find the share of
-# those photos that were predicted correctly. The recall is the mean of these shares. Return it, and
-# the low and high ends of its interval. Those come from chapter 14's
-# `accuracy_interval(recall, n)`, where `n` is the number of votes. If the class has no photos, we
-# know nothing, so return `np.nan`, 0 and 1.
+# Keep only the photos whose true class is `label`. For each group, find the share of its kept
+# photos that were predicted correctly. The recall is the mean of these shares. Return it, and the
+# low and high ends of its interval. Those come from chapter 14's `accuracy_interval(recall, n)`,
+# where `n` is the number of votes. If the class has no photos, we know nothing, so return `np.nan`,
+# 0 and 1.
 
 
 # %%
@@ -503,7 +505,8 @@ if worst := [one for one in surest_first if predictions[one] != truths[one]][:12
 # Return whichever of `candidates` gives the least mean loss when the logits are divided by it. A
 # photo's loss is minus the logarithm of its true class's softmax probability. No two candidates
 # tie. A small temperature can take the logits into the thousands, where `np.exp` overflows and a
-# probability rounds to 0, and your losses must be right there too.
+# probability rounds to 0, and your losses must still be correct. Chapter 6's first exercise shows
+# how.
 
 
 # %%

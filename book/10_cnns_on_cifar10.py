@@ -481,9 +481,9 @@ show_data("cifar10", splits.validation.images[worst], titles, columns=8)
 # ## Try your own photo
 #
 # Test pictures come from the same collection as the training ones, and your photos do not. Here is
-# the CIFAR-10 network that comes with `vislib`, a CNN that gets about nine test pictures in ten
-# right. Give it a photo of a pet or a car, and look at what is left when the middle has been shrunk
-# to 32 × 32 pixels. Could you still tell what it is?
+# chapter 1's network, a CNN that gets about nine test pictures in ten right. Pick one of the
+# samples, or give it a photo of a pet or a car, and look at what is left when the middle has been
+# shrunk to 32 × 32 pixels. Could you still tell what it is?
 #
 # > **Predict.** A cup of coffee is none of the ten classes. What will the network say?
 #
@@ -540,7 +540,8 @@ check(count_convolution)
 # ### Exercise 2: your own dropout
 #
 # When `training` is true, set each value to zero with probability `rate`, and scale the others so
-# that the average stays the same. Otherwise return the values unchanged.
+# that the average stays the same. Otherwise return the values unchanged. Do not call PyTorch's
+# dropout.
 
 
 # %% tags=["exercise"]
@@ -577,7 +578,7 @@ check(drop_out)
 #
 # Normalise a batch of shape (pictures, channels, height, width) as a new `nn.BatchNorm2d` does in
 # training, so that every channel has mean 0 and standard deviation 1. Like PyTorch, add 1e-5 to the
-# variance before you take its root.
+# variance before you take its root. Do not call PyTorch's batch norm.
 
 
 # %% tags=["exercise"]

@@ -392,9 +392,10 @@ plt.show()
 show_source(resnet)
 
 # %% [markdown]
-# This is the form for small pictures. The original was made for photos of 224 pixels, and its stem
-# shrinks them four times straight away, which would leave us only 8 × 8. Change `blocks` to
-# `(3, 4, 6, 3)`, and the network has 34 layers. If going deeper is that easy, why stop there?
+# Pass over the options `bottleneck`, `attention` and `shortcuts` for now. This is the form for
+# small pictures. The original was made for photos of 224 pixels, and its stem shrinks them four
+# times straight away, which would leave us only 8 × 8. Change `blocks` to `(3, 4, 6, 3)`, and the
+# network has 34 layers. If going deeper is that easy, why stop there?
 #
 # ## The price of depth
 #
@@ -448,7 +449,8 @@ show_source(BottleneckBlock)
 # The bottleneck has a seventeenth of the parameters, and of the work. Its inventors spent the
 # saving on four times as many channels between the blocks. Stages of 3, 4, 6 and 3 bottlenecks make
 # 48 convolutions, and with the stem and the last layer that is **ResNet-50**. With 23 blocks in the
-# third stage it is **ResNet-101**.
+# third stage it is **ResNet-101**, and stages of 3, 8, 36 and 3 make the 152 layers that won the
+# contest.
 
 # %%
 print_price("ResNet-50", resnet50())  # resnet(blocks=(3, 4, 6, 3), bottleneck=True)
@@ -461,7 +463,8 @@ print_price("ResNet-101", resnet101())
 # ## A ResNet that we can afford
 #
 # On a laptop we must go the other way from ResNet-18. Half the channels should leave a quarter of
-# the work, and four blocks in place of eight should halve it again.
+# the work, and four blocks in place of eight should halve it again. We put them in three stages,
+# which with the stem and the last layer makes a ResNet-10.
 
 # %%
 smaller = {"width": 32, "blocks": [1, 1, 2]}
@@ -544,8 +547,9 @@ claim("fewer than three classes are likelier than cat", below(likelier, 3))
 # ## Should we have gone deeper?
 #
 # We have recorded two recipes for ResNet-18, with `python -m benchmarks.reference_models`. One
-# gives it four epochs with no augmentation, and the other seven, with shifts and flips. Here are
-# their test accuracies, and their times on two processor cores.
+# gives it four epochs with no augmentation, and the other seven, with shifts and flips. Both save
+# time by chapter 13's tricks, and `resnet-10` is the recipe that we just ran. Here are their test
+# accuracies, and their times on two processor cores.
 #
 # > **Predict.** ResNet-18 has eighteen times the parameters of our network. Will both of its
 # > recipes beat ours?
@@ -571,10 +575,11 @@ def print_recipes(*groups):
 print_recipes(["resnet-10", "resnet-18", "resnet-18-augmented"])
 
 # %% [markdown]
-# With its plainer training, the large network takes twice our time only to draw level. The very
-# same network gains three points from augmentation and a longer run. Our ResNet-10, too, had more
-# of both than the networks that it beat in chapter 10. The evidence for shortcuts is our experiment
-# in depth, where nothing else changed.
+# With four epochs and no augmentation, the large network takes twice our time only to draw level.
+# The very same network gains three points from augmentation and a longer run. So training can
+# matter as much as design. Our ResNet-10, too, had more epochs and more augmentation than chapter
+# 10's networks, so its lead does not prove that shortcuts help. Our experiment in depth does,
+# because nothing else changed.
 #
 # Whether depth repays its cost depends on how we train, which is the subject of the next two
 # chapters.
@@ -731,8 +736,8 @@ print_recipes(
 # means, maxima and gates, and not all arithmetic runs equally fast. FLOPs are a guide, and only a
 # clock is proof. (SE and CBAM did gain their authors a point or so, in far deeper networks.)
 #
-# The first group is chapter 10's, and the last are popular tutorials' networks, trained by chapter
-# 13's methods.
+# The first group is chapter 10's. The last are a tutorial's network of six bottleneck blocks and
+# our two ResNet-18s, trained by chapter 13's methods.
 #
 # ## Exercises
 #

@@ -69,9 +69,9 @@ validation = Batches(splits.validation, normalise)
 # ## Too few pictures
 #
 # We go back to the three convolutions of chapter 10, because they are quick, and train them for 30
-# epochs with no weight decay. The helper passes any extra options on to `Batches`. To save time,
-# its curves follow only 500 of the validation pictures, and it scores all 5,000 once, at the end.
-# We will be making choices all through this chapter, so the test set stays shut.
+# epochs with no weight decay. `train`, below, passes any extra options on to `Batches`. To save
+# time, its curves follow only 500 of the validation pictures, and it scores all 5,000 once, at the
+# end. We will be making choices all through this chapter, so the test set stays shut.
 
 # %% tags=["varies", "own-picture"] alt="Loss and accuracy over 30 epochs with no augmentation. Training accuracy climbs to nearly 100 percent, validation accuracy stalls near 55 percent, and validation loss rises steeply."
 EPOCHS, SEEDS = budget.epochs(30), [1 + seed for seed in budget.seeds(3)]
@@ -227,8 +227,8 @@ margin = 2 * scatter * np.sqrt(2 / seed_count)
 print(f"s = {scatter:.2f}, so believe a difference of over {margin:.2f} points")
 
 # %% [markdown]
-# `judge` holds a change's mean gain against that margin. First we take away what we have just
-# added.
+# `judge` holds a change's mean gain against that margin. `plot_gains` also draws each seed. First,
+# what do we lose without the crops, the flips, or both?
 
 
 # %% tags=["own-picture"] alt="Removing crops, flips or both loses far more than the narrow grey band for luck. Each seed is a dot."
@@ -263,11 +263,11 @@ plot_gains("no augmentation", "no crop", "no flip")
 # ## If some is good, is more better?
 #
 # Let us tell the network about more changes that do not matter. Light varies from one photo to the
-# next, so **colour jitter** changes each picture's brightness, contrast and saturation (chapter 2's
-# colour) by random factors. Things also get in the way of each other, so **Cutout** hides a random
-# square. A network that knows cats only by their ears must then find another clue. (torchvision's
-# transforms make one random choice for a whole batch, so `one_by_one` hands them the pictures
-# singly.)
+# next, so **colour jitter** changes each picture's brightness, contrast and saturation (which
+# chapter 2 called colour) by random factors. Things also get in the way of each other, so
+# **Cutout** hides a random square. A network that knows cats only by their ears must then find
+# another clue. (torchvision's transforms make one random choice for a whole batch, so `one_by_one`
+# hands them the pictures singly.)
 
 # %% tags=["own-picture"] alt="Two rows of eight cats. Colour jitter makes them paler, darker or more vivid. Cutout covers a part of each with grey."
 from vislib.augment import cutout, one_by_one
@@ -316,8 +316,9 @@ claim("the score falls by over two points", above(score - max(scores), 2))
 judge("weight decay")
 
 # %% [markdown]
-# Any gain is too small for three seeds to find, which is not to say that there is none. Four more
-# regularisers, in the worked exercises, get the same verdict. It is time to question the diagnosis.
+# Any gain is too small for three seeds to find, which is not to say that there is none. The worked
+# exercises try four more regularisers, and none changes the picture. It is time to question the
+# diagnosis.
 #
 # Our first network got nearly every training picture right. With crops and flips, it still gets
 # about one in five wrong in its last epoch. Perhaps it now has more to learn than it manages in 30
@@ -368,8 +369,9 @@ rivals = ["plateau", "cosine", "constant", "step", "exponential"]
 plot_gains(*[f"{name} schedule" for name in rivals])
 
 # %% [markdown]
-# The worst are the two that spend half the run or more at a tenth of the rate or less. They lose
-# even to a constant rate. The exponential schedule throws away as much as crops and flips gained.
+# One-cycle beats all five. The worst are step and exponential, which spend half the run or more at
+# a tenth of the rate or less. They lose even to a constant rate, which never lets the weights
+# settle. The exponential schedule throws away as much as crops and flips gained.
 #
 # ## Pitfall: a schedule on the wrong clock
 #
@@ -406,7 +408,8 @@ claim("its own two scores are within five points", between(slow_training - slow_
 #
 # Training accuracy has indeed collapsed. The gap that we set out to close has all but gone, yet
 # this is our worst network so far. When both scores are low, a network needs more learning, and not
-# more restraint.
+# more restraint. Our baseline lies between the two. It still memorises a little, but in 30 epochs a
+# poor schedule loses far more than any further regulariser gained.
 #
 # ## Was the contest fair?
 #
@@ -491,7 +494,7 @@ judge("Mixup")
 # Matching the shares is best, and being sure is worst, so the network learns to change its mind
 # gradually between one picture and the next. Since Mixup changes labels too, `Batches` takes it
 # separately, as `mix=v2.MixUp(alpha=0.2, num_classes=10)`. It draws a share for each batch, usually
-# near 0 or 1.
+# near 0 or 1. The last line above is its recorded gain, which could be luck.
 #
 # ### Worked exercise 3: give confidence a place to stop
 #
@@ -525,7 +528,7 @@ judge("label smoothing")
 # argument `loss_function=partial(functional.cross_entropy, label_smoothing=0.1)`. The smoothed loss
 # cannot fall below the target's entropy (chapter 6), here 0.50, so do not compare it with an
 # ordinary one. And the model's probabilities will be too modest, which chapter 16 shows how to
-# mend.
+# mend. Its recorded gain falls just short of the margin.
 #
 # ### Worked exercise 4: weight decay against L2
 #
@@ -584,7 +587,8 @@ judge("L2 penalty", "weight decay")
 # %% [markdown]
 # The penalty wipes out the weights with faint gradients, and barely touches the rest. Weight decay
 # shrinks all alike, which is the reason for `AdamW`. So a strength cannot be carried from one to
-# the other: we used 0.0005 for the penalty, and 0.1 for decay.
+# the other: the recorded runs used 0.0005 for the penalty and 0.1 for decay, and neither gain
+# clears the margin.
 #
 # ### Worked exercise 5: survive a wild step
 #

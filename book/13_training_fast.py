@@ -143,8 +143,8 @@ profile(textbook_step)
 # $$
 #
 # That leaves three ways to go faster: quicker arithmetic, fewer FLOPs for each picture, or fewer
-# pictures. From three hours to half a minute is a factor of over 300, and the three gains multiply.
-# We begin with the one that leaves the recipe as it is.
+# pictures. From three hours to half a minute is a factor of about 300, and the three gains
+# multiply. We begin with the one that leaves the recipe as it is.
 #
 # ## Cut the cost
 #
@@ -207,8 +207,8 @@ for name, network in [("ResNet-18", resnet()), ("FastNet", FastNet())]:
 # ### Fewer pictures
 #
 # The last factor is the easiest to cut: we stop after two epochs in place of twenty. That takes
-# half a minute or so, and it will be our allowance from here on. We keep AdamW and mirrored
-# pictures, and let the rate fall in a straight line to zero.
+# half a minute or so. We keep AdamW and mirrored pictures, drop the crops, take batches of 250, and
+# let the rate fall in a straight line to zero.
 #
 # This recipe, and each change that we will make to it, was trained on 45,000 pictures from three
 # seeds and scored on the validation set, by `python -m benchmarks.tricks`. That takes a quarter of
@@ -239,10 +239,10 @@ scatter = np.sqrt(np.mean([np.std(three, ddof=1) ** 2 for three in scores.values
 print(f"believe a gain of over {2 * scatter * np.sqrt(2 / 3):.1f} points")
 
 # %% [markdown]
-# About 80%. The hours are gone, and we owe ten points. We will change one thing at a time, and keep
-# each earlier change. To count, a gain must pass the last line, which is chapter 12's margin for
-# luck, with the scatter estimated from all of this chapter's recipes. (`ddof=1` divides by one less
-# than the number of runs, as we did there.)
+# About 80%, in 38 seconds. The hours are gone, and we owe ten points. Those seconds will be our
+# allowance. We will change one thing at a time, and keep each earlier change. To count, a gain must
+# pass the last line, which is chapter 12's margin for luck, with the scatter estimated from all of
+# this chapter's recipes. (`ddof=1` divides by one less than the number of runs, as we did there.)
 #
 # ## The first waste: learning only what is loud
 #
@@ -346,13 +346,17 @@ claim("the range narrows by a factor of more than three", above(narrowing, 3))
 report("Muon")
 
 # %% [markdown]
-# That is the largest gain in the chapter, from a few lines of code. Chapter 12's label smoothing,
-# at a strength of 0.2, costs no time, so we add it too.
+# That is the largest gain in the chapter, from a few lines of code. Label smoothing, from chapter
+# 12's worked exercises, spreads a share of each label over all the classes, so that the network
+# stops growing ever surer of what it knows. It costs no time, so we add it too, with a share of
+# 0.2.
 
 # %%
 report("label smoothing")
 
 # %% [markdown]
+# Half a point could be luck, but it is free, so it stays.
+#
 # ## The second waste: work that teaches little
 #
 # We are at 87%, and the steps are now well used. What the network lacks is more of them. The
@@ -372,11 +376,13 @@ report("label smoothing")
 report("small pictures")
 
 # %% [markdown]
+# That too could be luck, but it keeps within the allowance.
+#
 # ### Pitfall: timing the wrong thing
 #
 # If small pictures are so cheap, why not use them throughout? The recipe that we are working
-# towards is `cifar10-90`, and `replace` makes a changed copy of it. `train_recipe` hands its parts
-# to the same `fit` as ever.
+# towards is `cifar10-90`, and `replace` makes a changed copy of it. (`shares=()` switches off a
+# trick that comes next.) `train_recipe` hands its parts to the same `fit` as ever.
 
 # %% tags=["varies"]
 from vislib.experiments import train_recipe
@@ -389,10 +395,10 @@ history = train_recipe(hasty, Splits.without_test(train, validation), seed=0).me
 claim("it falls far short at full size", below(history[-1]["validation_accuracy"], 0.75))
 
 # %% [markdown]
-# Those are our quickest epochs yet, and the training accuracy looks healthy. But this network has
-# never seen a picture at its real size, and does far worse than the one that we started with.
-# Anyone can make an epoch quicker by learning less in it. The fair measure of speed is the **time
-# to a given accuracy**, on pictures that the model did not train on.
+# Those epochs were quick, and the training accuracy looks healthy. But this network has never seen
+# a picture at its real size, and does far worse than the one that we started with. Anyone can make
+# an epoch quicker by learning less in it. The fair measure of speed is the **time to a given
+# accuracy**, on pictures that the model did not train on.
 #
 # So the last epochs must be at full size, and they need a saving of another kind.
 #
@@ -412,9 +418,9 @@ print(margins(logits, torch.tensor([0, 0, 0])))
 # %% [markdown]
 # Running the network just to find the margins would eat up the saving. But training works out each
 # picture's logits anyway, so we note the margin then, and let it grow a little stale. Each later
-# epoch takes only the pictures with the lowest margins: 60% of them at first, and 35% by the end.
-# With epochs so short, we can afford six in place of three: one at 17 pixels, two at 25 and three
-# at full size.
+# epoch takes only the pictures with the lowest margins: 60% of them at first, and 35% by the end. A
+# recipe lists these fractions as its `shares`. With epochs so short, we can afford six in place of
+# three: one at 17 pixels, two at 25 and three at full size.
 #
 # > **Predict.** Many pictures will now be seen just once or twice, and the odd ones six times. Will
 # > that help or hurt?
@@ -426,8 +432,8 @@ report("hardest pictures")
 # It helps, by nearly a point. (Be careful on your own data. A picture with the wrong label always
 # looks hard, so if many of your labels are wrong, this trick will study those most of all.)
 #
-# But look at the seconds. We have overspent, and there is nothing left that we want to leave out.
-# Could the same convolutions be done with less work?
+# But we have taken 42 seconds where we allowed 38, and there is nothing left that we want to leave
+# out. Could the same convolutions be done with less work?
 #
 # ### Multiplications that it can skip
 #
@@ -544,13 +550,14 @@ claim("training accuracy ends below it", below(training_accuracy, metrics["test_
 # Now we can say where the hours went. The small network does a seventeenth of the arithmetic for
 # each picture, and removing the two wastes lets the work of two epochs do for twenty. That would
 # make 170 times. Quicker arithmetic, less what a small network loses to its other operations,
-# brings it to over 250.
+# brings it to nearly 280.
 #
 # ## The price of four more points
 #
-# The contest's real target is 94%, which is about what Andrej Karpathy scored when he tried
-# labelling these pictures himself. On a GPU, Keller Jordan's record recipe gets there in under
-# three seconds. We rewrote it from his description and ran it on our two cores, as a rival.
+# What would more than our allowance buy? The speed contest that gave us our network aims at 94%,
+# which is about what Andrej Karpathy scored when he tried labelling these pictures himself. On a
+# GPU, Keller Jordan's record recipe gets there in under three seconds. We rewrote it from his
+# description and ran it on our two cores, as a rival.
 #
 # Our `cifar10-94` keeps all the tricks, and gets from 90% to 94% in three more steps. First the
 # network grows, to stages of 64, 192 and 384 channels, the last two with shortcuts. Then it trains
@@ -608,8 +615,9 @@ plt.show()
 
 # %% [markdown]
 # Each mark on the time axis is ten times the one before. The two ResNets are chapter 11's, scored
-# on one view; the larger already borrows Muon and the cheap epochs. The textbook's time is scaled
-# from some steps, as ours was at the start, and its 90% is what tutorials report.
+# on one view; the larger already borrows Muon, small pictures and the hardest pictures. The
+# textbook's time is scaled from some steps, as ours was at the start, and its 90% is what tutorials
+# report.
 #
 # The last four points cost about ten times as long as the first ninety. We had hoped to reach 94%
 # in half the record recipe's time, and we failed. It already has most of these tricks, and with

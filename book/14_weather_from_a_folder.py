@@ -315,10 +315,10 @@ print(layer_table(weight_norm_cnn(), (3, 224, 224)))
 
 # %% [markdown]
 # We train it as the tutorial does, with SGD and a cosine schedule. The tutorial also clips the
-# gradient, not by its norm as in chapter 12, but by value: any number in it that is beyond a limit
-# is cut back to that limit. A **hook** is a function that PyTorch calls for us at a certain moment,
-# and this one runs just before each step. The limit, like the strength of the augmentation, is our
-# own choice. This is the slow cell of the chapter, and takes most of its time.
+# gradient, not by its norm as in chapter 12's worked exercises, but by value: any number in it that
+# is beyond a limit is cut back to that limit. A **hook** is a function that PyTorch calls for us at
+# a certain moment, and this one runs just before each step. The limit, like the strength of the
+# augmentation, is our own choice. This is the slow cell of the chapter, and takes most of its time.
 
 # %% tags=["varies", "own-picture"] alt="Loss and accuracy of the tutorial's network over 20 epochs. Validation accuracy soon nears 90 percent, and then jumps up and down from one epoch to the next."
 from vislib.schedules import make_schedule

@@ -78,8 +78,8 @@ medium, small = weather(read_weather(128).values), weather(read_weather(96).valu
 #
 # The weights expect pictures prepared just as they were in training, so we take the means and
 # deviations from the model, and do not measure our own. (`budget.download()` is `True`, unless you
-# have chosen to work offline.) As in chapter 13, `[None]` adds a batch axis, and `topk(5)` gives
-# the five largest values with their positions.
+# have chosen to work offline.) `[None]` adds a batch axis, and `topk(5)` gives the five largest
+# values with their positions.
 
 # %% tags=["varies", "own-picture"] alt="ResNet-18's five likeliest ImageNet classes for the cat photograph. The leading ones are all kinds of cat."
 from vislib.models.backbones import preprocessing_for
@@ -474,11 +474,11 @@ plt.show()
 # %% [markdown]
 # At a temperature of 1, the answer is little more than a label. At 3 the favourite is the same, but
 # we can see which of the other classes the photo resembles. Such a row is a soft label, like
-# Mixup's in chapter 12, and cross-entropy accepts it. If the teacher says 0.8 cloudy and 0.2 shine,
-# the student's loss is $-0.8 \log p_\text{cloudy} - 0.2 \log p_\text{shine}$, which is least when
-# the student says the same. It is chapter 6's KL divergence from the teacher's answer, plus the
-# teacher's entropy, which the student cannot change. So the training loop needs no change. We put
-# the teacher's logits where the labels were, and pass another loss.
+# Mixup's in chapter 12's worked exercises, and cross-entropy accepts it. If the teacher says 0.8
+# cloudy and 0.2 shine, the student's loss is $-0.8 \log p_\text{cloudy} - 0.2 \log p_\text{shine}$,
+# which is least when the student says the same. It is chapter 6's KL divergence from the teacher's
+# answer, plus the teacher's entropy, which the student cannot change. So the training loop needs no
+# change. We put the teacher's logits where the labels were, and pass another loss.
 
 # %% tags=["varies"]
 from vislib.distillation import distillation_loss

@@ -285,7 +285,8 @@ claim("with the sky around it covered, it still does", above(chances[2], 0.5))
 # ## Cover it up yourself
 #
 # Hiding part of a picture is called *occlusion*, and you can try it by hand on chapter 1's CIFAR-10
-# network. The paint is the average colour of its training pictures.
+# network. The paint is the average colour of its training pictures, and among the sample pictures
+# are a cat and a horse.
 #
 # > **Predict.** Which will cost the cat more, a stripe across its eyes or one along the bottom? And
 # > does the horse need its hooves?
