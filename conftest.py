@@ -1,7 +1,9 @@
 """Sets the small budget for chapters, and decides which of their outputs nbval compares."""
 
+import json
 import os
 import shutil
+from unittest import mock
 
 import pytest
 
@@ -27,8 +29,10 @@ def pytest_configure(config):
         os.environ["VISLIB_PRACTICE"] = "1"
     weather_folder()  # unpacked or drawn now, before several workers can each begin to
     # Should anything try the internet, it meets a closed port on this machine instead.
-    for name in ("http_proxy", "https_proxy", "HTTP_PROXY", "HTTPS_PROXY"):
-        os.environ[name] = "http://127.0.0.1:9"
+    proxies = ("http_proxy", "https_proxy", "HTTP_PROXY", "HTTPS_PROXY")
+    usual = {name: os.environ.get(name, "") for name in (*proxies, "no_proxy", "NO_PROXY")}
+    os.environ.setdefault("VISLIB_USUAL_PROXIES", json.dumps(usual))  # workers inherit it
+    os.environ.update(dict.fromkeys(proxies, "http://127.0.0.1:9"))
     os.environ["HF_HUB_OFFLINE"] = "1"  # pretrained weights are used only if already fetched
     os.environ["no_proxy"] = os.environ["NO_PROXY"] = "127.0.0.1,localhost"
 
@@ -52,6 +56,15 @@ def pytest_collection_modifyitems(items):
 def real_data():
     if not REAL_DATA:
         pytest.skip("needs the real data: run `vislib data` for cifar10, mnist and weather")
+
+
+@pytest.fixture(scope="session")
+def web_runtime():
+    """The one download that the tests may make, since the book cannot be built without it."""
+    from tooling.live.runtime import install
+
+    with mock.patch.dict(os.environ, json.loads(os.environ["VISLIB_USUAL_PROXIES"])):
+        install()
 
 
 @pytest.fixture(scope="module")

@@ -137,7 +137,6 @@ def main() -> None:
         run(python, "-m", "ruff", "check")
         run(python, "-m", "ruff", "format", "--check")
         run(python, "-m", "mypy")
-        run(python, "-m", "tooling.live")  # the one download that the tests need
         # A file's tests stay together, since a notebook's cells must run in one kernel.
         workers = ["--numprocesses=auto", "--maxprocesses=4", "--dist=loadfile"]
         workers += ["--no-loadscope-reorder"]  # or the slowest file, with few tests, starts last

@@ -21,7 +21,7 @@ def pytest_generate_tests(metafunc):
 
 
 @pytest.fixture(scope="session")
-def html(tmp_path_factory, worker_id):
+def html(tmp_path_factory, worker_id, web_runtime):
     """Built by the first worker that needs it. Each worker's folder is inside that of the run."""
     own = tmp_path_factory.getbasetemp()
     shared = own if worker_id == "master" else own.parent

@@ -53,10 +53,19 @@ def test_the_zip_has_no_solutions(unpacked):
     assert not (unpacked / "tests").exists()
 
 
-def test_only_the_zip_builds_without_failing_on_warnings(unpacked, monkeypatch):
-    assert not edition.is_students_copy()
-    monkeypatch.setattr(chapters, "BOOK", unpacked / "book")
-    assert edition.is_students_copy()
+def test_no_term_of_the_glossary_is_defined_only_in_a_solution():
+    """Otherwise the students' edition would lack it, and fail to build."""
+    glossary = (chapters.BOOK / "c_glossary.md").read_text(encoding="utf-8").lower()
+    terms = {term for line in re.findall(r"(?m)^\w.*", glossary) for term in line.split(", ")}
+
+    def bold_terms(script):
+        prose = " ".join(script.replace("\n#", " ").lower().split())
+        return terms & set(re.findall(r"\*\*(\w[^*]*)\*\*", prose))
+
+    scripts = [path.read_text(encoding="utf-8") for path in chapters.find_chapters()]
+    assert "amdahl's law" in set().union(*map(bold_terms, scripts))
+    for script in scripts:
+        assert bold_terms(edition.FOLDED.sub("", script)) == bold_terms(script)
 
 
 def test_an_exercise_can_be_checked_from_the_zip(unpacked, tmp_path):

@@ -76,10 +76,7 @@ def build(parent: Path = chapters.ROOT, use_runs: bool = True, solutions: bool =
     live.write_files(source / "book/_static/live/files")
     shutil.rmtree(parent / "_build" / "html", ignore_errors=True)
     command = [sys.executable, "-c", "from jupyter_book.cli.main import main; main()", "build"]
-    options = ["--path-output", str(parent), "--all"]
-    # Without the solutions, the glossary warns of any term that one of them defines.
-    if solutions and not edition.is_students_copy():
-        options += ["--warningiserror", "--keep-going"]
+    options = ["--path-output", str(parent), "--all", "--warningiserror", "--keep-going"]
     command += [str(source), *options]  # run in the root, where it can import `tooling.pages`
     result = subprocess.run(command, cwd=chapters.ROOT, capture_output=True, text=True)
     if result.returncode:

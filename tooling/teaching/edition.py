@@ -23,11 +23,6 @@ FILES = [
 FOLDERS = ["benchmarks", "docs", "tooling", "vislib"]
 
 
-def is_students_copy() -> bool:
-    """Whether this copy of the book came out of `write_zip`."""
-    return any(chapters.BOOK.glob("course/checks/*.packed"))
-
-
 def hide_solutions(notebook: NotebookNode) -> None:
     for cell in notebook.cells:
         if cell.cell_type == "markdown":
