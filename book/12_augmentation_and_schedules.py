@@ -7,7 +7,8 @@
 # 3,000 pictures, what really helps?
 #
 # You will learn to make new pictures from old ones, to shape the learning rate, and above all to
-# tell a real gain from a lucky seed. The chapter runs in three to six minutes.
+# tell a real gain from a lucky seed. The chapter runs in about five minutes, or fifteen on an older
+# processor that is busy.
 
 # %% tags=["setup", "hide-cell"]
 # Set-up. Inside a copy of the book, this only finds the library. Elsewhere, as on Colab, it

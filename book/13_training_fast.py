@@ -11,7 +11,8 @@
 # You will find out by measuring, and the answer comes in two halves. First we cut the hours down to
 # half a minute, and lose ten points of accuracy by it. Then we keep to that half minute, ask again
 # and again what it is being wasted on, and win the ten points back. The method matters more than
-# the tricks, since it works on any slow program. The chapter takes a few minutes to run.
+# the tricks, since it works on any slow program. The chapter takes a few minutes to run. Its live
+# timings come from an older processor on a busy machine, so yours may be far shorter.
 
 # %% tags=["setup", "hide-cell"]
 # Set-up. Inside a copy of the book, this only finds the library. Elsewhere, as on Colab, it
@@ -623,21 +624,9 @@ plt.show()
 # in half the record recipe's time, and we failed. It already has most of these tricks, and with
 # bfloat16 ours takes about as long, though it ends half a point higher. (Its author reports 94.0%,
 # which our rewrite just misses.) We tried several more ideas that sounded promising, such as
-# strides in place of pools, and none of them helped. Most ideas fail, which is the best reason to
-# make trying one cheap.
-#
-# A ranking can also depend on the machine. Here are the same races on an older processor, which has
-# no bfloat16. The rivals' times are scaled from a few steps.
-
-# %%
-for name, other in [("cifar10-90", "textbook"), ("cifar10-94", "record recipe")]:
-    duration, accuracy = mean_of(f"{name}-float32")
-    theirs = recorded(f"{name}-float32")["rival"]["seconds"]
-    print(f"{name}: {accuracy:.1%} in {duration:,.0f} s, against the {other}'s {theirs:,.0f} s")
-
-# %% [markdown]
-# Everything is slower there, but now we are ahead of the record recipe. The credit goes to
-# Winograd's large tiles: given those, the record recipe would be a little quicker than ours.
+# strides in place of pools, and none of them helped. Stopping after thirteen epochs saved a fifth
+# of the time, but ended just under 94%. Most ideas fail, which is the best reason to make trying
+# one cheap.
 #
 # ## Recap
 #
@@ -722,6 +711,26 @@ claim("without their signs, they are correlated", above(unsigned, 0.3))
 # The amounts are *uncorrelated*, and that is all that whitening promises. They are not independent,
 # which would mean that one tells us nothing at all about the other. In a smooth patch both are near
 # zero, and in a busy one both tend to be far from it, though in either direction.
+#
+# ### Worked exercise 4: does the ranking hold on another machine?
+#
+# `recorded("cifar10-90-float32")` and `recorded("cifar10-94-float32")` hold the same two races on an
+# older processor, which has no bfloat16. The rivals' times are scaled from a few steps. Print ours
+# beside theirs.
+#
+# > **Predict.** With bfloat16 we drew level with the record recipe. Will we now win or lose?
+#
+# **Worked answer.** `mean_of` gives our time and accuracy.
+
+# %%
+for name, other in [("cifar10-90", "textbook"), ("cifar10-94", "record recipe")]:
+    duration, accuracy = mean_of(f"{name}-float32")
+    theirs = recorded(f"{name}-float32")["rival"]["seconds"]
+    print(f"{name}: {accuracy:.1%} in {duration:,.0f} s, against the {other}'s {theirs:,.0f} s")
+
+# %% [markdown]
+# Everything is slower there, but now we are ahead of the record recipe. The credit goes to
+# Winograd's large tiles: given those, the record recipe would be a little quicker than ours.
 #
 # ## Exercises
 #
