@@ -9,7 +9,7 @@
 # This chapter asks what stands in the way of depth. You will keep a deep network's gradient alive
 # with better starting weights, and cure that strange failure with a single `+`. The result is the
 # residual network, or ResNet. Then you will work out its price, and train one that a laptop can
-# afford. The chapter runs in five to ten minutes.
+# afford. The chapter runs in five to ten minutes, or twenty on an older processor that is busy.
 
 # %% tags=["setup", "hide-cell"]
 # Set-up. Inside a copy of the book, this only finds the library. Elsewhere, as on Colab, it
