@@ -6,10 +6,10 @@
 # strange: past twenty layers or so, adding more made their networks *worse*. Why should a larger
 # network be worse, when it could simply copy the smaller one and do nothing with the extra layers?
 #
-# This chapter asks what stands in the way of depth. You will keep a deep network's gradient alive
-# with better starting weights, and cure that strange failure with a single `+`. The result is the
-# residual network, or ResNet. Then you will work out its price, and train one that a laptop can
-# afford. The chapter runs in five to ten minutes, or twenty on an older processor that is busy.
+# In this chapter you will follow the gradient through a deep network, and meet two troubles. Better
+# starting weights cure the first. The second is that failure, and you will cure it with a single
+# `+`. The result is the residual network, or ResNet, and you will train one and use it on a
+# photograph. The chapter runs in five to ten minutes.
 
 # %% tags=["setup", "hide-cell"]
 # Set-up. Inside a copy of the book, this only finds the library. Elsewhere, as on Colab, it
@@ -345,9 +345,9 @@ claim("it keeps up with the shallow one", above(residual[34], residual[6] - 4))
 #
 # ## Pitfall: a shortcut that does not fit
 #
-# We have a cure, but so far only for a toy, whose maps keep one shape from the first block to the
-# last. A real CNN shrinks its maps and adds channels as it goes. So let us give a branch a stride
-# of 2 and twice as many outputs. What happens to the addition?
+# A real CNN shrinks its maps and adds channels as it goes. ResNets do that inside certain blocks,
+# by giving the first convolution a stride of 2 and twice as many outputs. What happens to the
+# addition then?
 
 # %% tags=["varies"]
 features = torch.zeros(1, 32, 16, 16)
@@ -375,11 +375,11 @@ show_source(BasicBlock)
 #
 # ## A whole ResNet
 #
-# Now we can build a real network. It begins with one ordinary convolution, called the **stem**.
-# Then come several **stages** of blocks. The first block of each stage after the first halves the
-# size and doubles the channels. Global average pooling and a single linear layer finish the job.
-# Four stages of two blocks make sixteen convolutions, and with the stem and the last layer that is
-# **ResNet-18**. (The 1 × 1 convolutions on the shortcuts are not counted.)
+# A ResNet begins with one ordinary convolution, called the **stem**. Then come several **stages**
+# of blocks. The first block of each stage after the first halves the size and doubles the channels.
+# Global average pooling and a single linear layer finish the job. Four stages of two blocks make
+# sixteen convolutions, and with the stem and the last layer that is **ResNet-18**. (The 1 × 1
+# convolutions on the shortcuts are not counted.)
 
 # %% tags=["own-picture"] alt="A diagram of ResNet-18: a stem, four stages of two blocks that go from 64 channels at 32 pixels to 512 channels at 4 pixels, global average pooling and a linear layer."
 stages = [
@@ -392,91 +392,87 @@ plt.show()
 show_source(resnet)
 
 # %% [markdown]
-# Pass over the options `bottleneck`, `attention` and `shortcuts` for now. This is the form for
-# small pictures. The original was made for photos of 224 pixels, and its stem shrinks them four
-# times straight away, which would leave us only 8 × 8. Change `blocks` to `(3, 4, 6, 3)`, and the
-# network has 34 layers. If going deeper is that easy, why stop there?
+# This is the form for small pictures. The original was made for photos of 224 pixels, and its stem
+# shrinks them four times straight away, which would leave us only 8 × 8. The function's last three
+# arguments swap the block: `shortcuts=False` gives a plain network, and we will come to the other
+# two.
 #
-# ## The price of depth
-#
-# Every layer has to be computed, for every picture in every epoch. The number of parameters is a
-# poor guide to that work, because a kernel is stored once but used at every position. So we count
-# **FLOPs**, the floating-point operations (multiplications and additions) needed for one picture.
-# An MFLOP is a million of them.
+# Can we afford to train it? The number of parameters gives the size of the saved file, at four
+# bytes each. It does not give the running time, because a kernel is used once at every position.
+# For time, count **FLOPs**, the floating-point operations (multiplications and additions) needed
+# for one picture. Beside ResNet-18 we list a smaller relation, with half the channels and four
+# blocks in three stages.
 
 # %%
-from vislib.models.classic import seven_conv
+from vislib.models.classic import seven_conv, three_conv
 from vislib.models.inspection import count_flops, count_parameters
 
-
-def print_price(name, network):
-    parameters, flops = count_parameters(network), count_flops(network)
-    print(f"{name:18} {parameters:11,} parameters {flops / 1e6:6.0f} MFLOPs")
-
-
-print_price("seven convolutions", seven_conv())
-print_price("ResNet-18", resnet())
-print_price("ResNet-34", resnet(blocks=(3, 4, 6, 3)))
-
-# %% [markdown]
-# ResNet-18 needs over ten times the arithmetic of chapter 10's seven convolutions, and ResNet-34
-# doubles that. To reach 152 layers, ResNet's authors needed a cheaper block.
-#
-# Where does the arithmetic go? At each position, a 3 × 3 convolution from 256 channels to 256 does
-# 9 × 256 × 256 multiplications. That is 256 kernels, each 256 deep, so with a quarter of the
-# channels it would do a sixteenth of the work. And we have just met a cheap way to change the
-# number of channels: the 1 × 1 convolution.
-#
-# A **bottleneck block** narrows the channels to a quarter with one of those, looks for patterns
-# with a 3 × 3 convolution, and widens the result again with another 1 × 1. The shortcut goes round
-# all three, so only the correction has to fit through the narrow part.
-#
-# > **Predict.** It has three convolutions where the basic block has two. Which block has more
-# > parameters?
-
-# %% tags=["own-picture"] alt="The branch of a bottleneck block: 256 channels are narrowed to 64, convolved, and widened to 256 again."
-from vislib.models.resnet import BottleneckBlock, resnet50, resnet101
-
-draw_network(
-    [("input", "256 channels"), ("1×1 conv", "64"), ("3×3 conv", "64"), ("1×1 conv", "256")]
-)
-plt.show()
-for block in [BasicBlock(256, 256), BottleneckBlock(256, 256)]:
-    print(f"{type(block).__name__:18} {count_parameters(block):11,} parameters")
-show_source(BottleneckBlock)
-
-# %% [markdown]
-# The bottleneck has a seventeenth of the parameters, and of the work. Its inventors spent the
-# saving on four times as many channels between the blocks. Stages of 3, 4, 6 and 3 bottlenecks make
-# 48 convolutions, and with the stem and the last layer that is **ResNet-50**. With 23 blocks in the
-# third stage it is **ResNet-101**, and stages of 3, 8, 36 and 3 make the 152 layers that won the
-# contest.
-
-# %%
-print_price("ResNet-50", resnet50())  # resnet(blocks=(3, 4, 6, 3), bottleneck=True)
-print_price("ResNet-101", resnet101())
-
-# %% [markdown]
-# ResNet-50 has sixteen more layers than ResNet-34, for little more arithmetic. That is a bargain,
-# if you have several GPUs.
-#
-# ## A ResNet that we can afford
-#
-# On a laptop we must go the other way from ResNet-18. Half the channels should leave a quarter of
-# the work, and four blocks in place of eight should halve it again. We put them in three stages,
-# which with the stem and the last layer makes a ResNet-10.
-
-# %%
 smaller = {"width": 32, "blocks": [1, 1, 2]}
-print_price("our ResNet-10", resnet(**smaller))
+networks = {
+    "three convolutions": three_conv(),
+    "seven convolutions": seven_conv(),
+    "ResNet-18": resnet(),
+    "our ResNet-10": resnet(**smaller),
+}
+print(f"{'':18} {'parameters':>11} {'MFLOPs':>7}")
+for name, network in networks.items():
+    print(f"{name:18} {count_parameters(network):11,} {count_flops(network) / 1e6:7.0f}")
 
 # %% [markdown]
-# That is an eighth, as we reckoned, and within reach. We train it as in chapter 10, but besides
-# mirroring each picture, we shift it at random by up to a pixel each way. And we save yet more
-# arithmetic by shrinking the pictures in the first three epochs, when the network is still learning
-# coarse things. `sizes` gives their side in each of those epochs; global average pooling is what
-# lets one network take several sizes. We also raise the learning rate a little, and use four times
-# the weight decay.
+# An MFLOP is a million FLOPs. ResNet-18 needs over ten times the arithmetic of our seven
+# convolutions, which is fine on a GPU but a long wait on a laptop. Halving the channels quarters a
+# convolution's work, since it has half as many kernels and each is half as deep. Half as many
+# blocks halve it again. So we will train the ResNet-10.
+#
+# Nor do the parameters tell us how much memory training needs. To find a layer's gradient,
+# backpropagation needs the values that went into that layer. So autograd keeps these
+# **activations**, for every layer and every picture in the batch, until `backward` has used them.
+# We can weigh them, since `saved_tensors_hooks` calls a function of ours on each tensor that is
+# kept. Eight pictures are enough, as twice the pictures take twice the room.
+#
+# > **Predict.** ResNet-18's weights take 45 MB. How much will it keep for a batch of 128?
+
+
+# %% tags=["varies"]
+def kept_megabytes(network, batch_size):
+    kept = {}  # by address in memory, since two layers may keep the same tensor
+
+    def note(tensor):
+        kept[tensor.data_ptr()] = tensor.nbytes
+        return tensor.detach()
+
+    with torch.autograd.graph.saved_tensors_hooks(note, lambda tensor: tensor):
+        network(torch.zeros(8, 3, 32, 32))
+    for weights in network.parameters():  # these are kept too, but are not activations
+        kept.pop(weights.data_ptr(), None)
+    return sum(kept.values()) / 8 * batch_size / 1e6
+
+
+memory = {
+    name: (4 * count_parameters(network) / 1e6, kept_megabytes(network, batch_size=128))
+    for name, network in networks.items()
+}
+print(f"{'megabytes':18} {'weights':>11} {'activations':>12}")
+for name, (weights, activations) in memory.items():
+    print(f"{name:18} {weights:11.0f} {activations:12.0f}")
+weights, activations = memory["ResNet-18"]
+claim("ResNet-18 keeps over ten times its weights", above(activations / weights, 10))
+
+# %% [markdown]
+# Training also holds a gradient for each weight, and AdamW two running averages, which brings
+# ResNet-18's 45 MB to 180. Its 600 MB of activations are still most of the total. Our ResNet-10 has
+# half the parameters of the three convolutions, yet needs over three times the room for its
+# activations. So when you run out of memory, use a smaller batch or smaller pictures, or the 16-bit
+# numbers of chapter 13. Scoring needs far less, because inside `torch.no_grad()` nothing is kept.
+#
+# ## Training it
+#
+# We add two things to the method of chapter 10. Besides mirroring each picture, we shift it at
+# random by up to a pixel each way, which is a little more augmentation. And we save time by
+# shrinking the pictures in the first three epochs, when the network is still learning coarse
+# things. `sizes` gives their side in each of those epochs; global average pooling is what lets one
+# network take several sizes. We also raise the learning rate a little, and use four times the
+# weight decay.
 
 # %% tags=["varies", "own-picture"] alt="Loss and accuracy of the ResNet over seven epochs. Validation accuracy rises to about 88 percent."
 from functools import partial
@@ -513,10 +509,168 @@ print(f"test accuracy: {accuracy:.1%}, give or take {100 * margin:.1f} points")
 claim("the ResNet passes 86%", above(accuracy, 0.86))
 
 # %% [markdown]
-# That is our best result so far, so let us keep it. Weights alone are not enough to use a model
-# again. We also need to know how to build the network, which class each output stands for, and how
-# to prepare a picture. A `Run` holds all four, and `save_run` writes them to a folder, with the
-# weights in a safetensors file as in chapter 8. We load it back and show it our cat.
+# That is our best result so far. Be careful what you credit it to: this network also trained for
+# longer than those of chapter 10, with more augmentation and weight decay, and at ten layers it is
+# shallow enough that shortcuts matter little. The controlled experiment above is the evidence for
+# shortcuts. What they give us is a design that can be made as deep as we can afford.
+#
+# ## Variations on the block
+#
+# Most convolutional networks since 2015 keep the plan of a stem, stages and a head, and differ in
+# their block. Three ideas turn up so often that you will want to recognise them.
+#
+# ### The bottleneck
+#
+# A 3 × 3 convolution from 256 channels to 256 has 9 × 256 × 256 weights. A **bottleneck block**
+# avoids paying for that. It narrows the channels to a quarter with a 1 × 1 convolution, looks for
+# patterns in those, and widens them again with another 1 × 1. The shortcut goes round all three, so
+# nothing is lost on the way: only the correction has to fit through it.
+#
+# > **Predict.** It has three convolutions where the basic block has two. Which of them has more
+# > parameters?
+
+# %% tags=["own-picture"] alt="The branch of a bottleneck block: 256 channels are narrowed to 64, convolved, and widened to 256 again."
+from vislib.models.resnet import BottleneckBlock, resnet50, resnet101
+
+draw_network(
+    [("input", "256 channels"), ("1×1 conv", "64"), ("3×3 conv", "64"), ("1×1 conv", "256")]
+)
+plt.show()
+for name, network in [
+    ("basic block", BasicBlock(256, 256)),
+    ("bottleneck block", BottleneckBlock(256, 256)),
+    ("ResNet-50", resnet50()),
+    ("ResNet-101", resnet101()),
+]:
+    print(f"{name:17}{count_parameters(network):11,} parameters")
+show_source(BottleneckBlock)
+
+# %% [markdown]
+# The class inherits its shortcut and its sum from `BasicBlock`, and changes only the branch. The
+# bottleneck has a seventeenth of the parameters. Its inventors spent the saving on more blocks, and
+# on four times as many channels between them. Stages of 3, 4, 6 and 3 bottlenecks make 48
+# convolutions, and with the stem and the last layer that is **ResNet-50**, or `resnet(blocks=(3, 4,
+# 6, 3), bottleneck=True)`. With 23 blocks in the third stage it is **ResNet-101**.
+#
+# ### Inception
+#
+# Should a layer's kernels be 1, 3 or 5 pixels wide? GoogLeNet, which won the ImageNet contest the
+# year before ResNet, declined to choose. Its **Inception block** runs four branches on the same
+# input, and joins their maps along the channel axis with `torch.cat`, so that the next layer can
+# use whichever help. The larger kernels would be costly, so each has a narrowing 1 × 1 convolution
+# in front of it, just as in a bottleneck. The max pool has a stride of 1 and padding, so it too
+# keeps the maps' size.
+
+# %% tags=["own-picture"] alt="An Inception block. The input feeds four branches, with a 1 by 1, a 3 by 3 and a 5 by 5 convolution and a max pool, whose outputs are joined."
+from vislib.models.inception import InceptionBlock
+
+draw_inception()
+plt.show()
+inception, features = InceptionBlock(192, 256), torch.zeros(1, 192, 8, 8)
+print("each branch's channels:", [branch(features).shape[1] for branch in inception.branches])
+print("the block's output:", tuple(inception(features).shape))
+show_source(InceptionBlock.forward)
+
+# %% [markdown]
+# The 64, 128, 32 and 32 channels make 256. Compare the two ways of bringing paths together. Adding
+# needs equal shapes, and blends the paths into one. Joining needs only equal heights and widths,
+# and keeps the paths apart.
+#
+# ### Attention: SE and CBAM
+#
+# A kernel sees only its own patch. Yet whether a patch of blue matters depends on the rest of the
+# picture: it could be sky, sea or a car door. **Attention** is the name for letting a network
+# decide, for each picture, which of its features to turn down. The simplest kind is
+# **squeeze-and-excitation**, or SE. It *squeezes* each map to its mean, which sums up the whole
+# picture. A tiny two-layer network turns those means into one score for each channel. The
+# **sigmoid** function, $1 / (1 + e^{-x})$, bends each score into a *gate* between 0 and 1, and
+# every map is multiplied by its gate. Here it is by hand, with the weights of torchvision's layer.
+# Its `fc1` and `fc2` are 1 × 1 convolutions, which on a map of one pixel are linear layers, and the
+# 4 is the width between them.
+
+# %% tags=["varies", "own-picture"] alt="Squeeze-and-excitation: 64 maps become 64 means, then 4 numbers, then 64 gates, which multiply the maps."
+from torchvision.ops import SqueezeExcitation
+
+steps = ["mean of\neach map", "linear\nReLU", "linear\nsigmoid", "multiply\nthe maps"]
+draw_network(list(zip(steps, ["64", "4", "64 gates", "64 × 8 × 8"], strict=True)))
+plt.show()
+
+layer, features = SqueezeExcitation(64, 4), torch.randn(2, 64, 8, 8)
+means = features.mean(dim=(2, 3), keepdim=True)
+gates = layer.fc2(layer.fc1(means).relu()).sigmoid()
+assert torch.allclose(features * gates, layer(features), atol=1e-6)
+print(f"{count_parameters(layer)} parameters; a block has {count_parameters(BasicBlock(64, 64)):,}")
+
+# %% [markdown]
+# It adds less than a hundredth to a block's parameters, and goes at the end of the branch, just
+# before the sum. **CBAM**, the convolutional block attention module, asks *where* as well as
+# *what*. Its channel gates use each map's maximum as well as its mean. Then it takes the mean and
+# the maximum across the channels, and convolves those two maps into a gate for each position.
+# `resnet(attention="se")` and `resnet(attention="cbam")` put one in every block.
+
+# %%
+from vislib.models.attention import CBAM
+
+show_source(CBAM)
+
+# %% [markdown]
+# The first two lines of `forward` are the channel gate. `self.what` is the tiny network, which
+# `hidden_units` makes a sixteenth as wide as the channels. Each `None` in an index adds an axis of
+# length 1, so that a channel's gate is broadcast over its whole map. The last two lines stack the
+# two summary maps, and make the gate for each position. Whether any of these gates help here is a
+# matter for experiment.
+#
+# ## All of them, side by side
+#
+# Training all our networks in full takes most of an hour, so we have done it for you, with
+# `python -m benchmarks.reference_models`. Each row is a recipe, a named set of training settings
+# that `vislib train` can repeat. The sizes are counted here, and the accuracies and times, on two
+# processor cores, come from the files that the benchmark wrote.
+
+# %%
+from vislib.models import ARCHITECTURES
+from vislib.recipes import RECIPES
+
+groups = [
+    ["three-conv", "seven-conv"],
+    ["resnet-10", "resnet-10-se", "resnet-10-cbam", "inception"],
+    ["bottleneck-resnet", "resnet-18", "resnet-18-augmented"],
+]
+print(f"{'recipe':20}{'accuracy':>9}{'parameters':>12}{'MFLOPs':>8}{'seconds':>9}{'seeds':>7}")
+for group in groups:
+    print()
+    for name in group:
+        recipe, runs = RECIPES[name], recorded(name)["runs"]
+        network = ARCHITECTURES[recipe.architecture](**recipe.arguments)
+        score = np.mean([run["test_accuracy"] for run in runs])
+        seconds = np.mean([run["train_seconds"] for run in runs])
+        size = f"{count_parameters(network):12,}{count_flops(network) / 1e6:8.0f}"
+        print(f"{name:20}{score:9.1%}{size}{seconds:9.0f}{len(runs):7}")
+
+# %% [markdown]
+# Read the table in its three groups, because each was trained differently. The first is chapter
+# 10's. The four in the second share this chapter's method, so they can be compared, and there is
+# little to choose between them: they lie within about a point, and a single run is uncertain by
+# over half a point. Neither kind of attention showed a gain in its one run. Their authors report
+# gains of a point or so, but with far deeper networks, trained on ImageNet for a hundred epochs.
+# The times can vary by a tenth or two from day to day, but notice that CBAM adds almost no FLOPs,
+# and yet takes far longer. Our count leaves out its means, maxima and gates, each of which has to
+# go through every number in the maps. FLOPs are a guide, and only a clock is proof.
+#
+# The last group are the networks of the popular tutorials. `bottleneck-resnet` has six bottleneck
+# blocks, with max pools between its stages. Tutorials report about 85% for it and for ResNet-18,
+# and about 90% once ResNet-18's pictures are cropped and flipped. They train for 20 to 100 epochs,
+# and our recipes match them in four to seven, with the methods of chapter 13. Compare the last two
+# rows. The very same ResNet-18 gains three points from augmentation and a longer run, which is more
+# than any change of block gave us. How a network is trained matters at least as much as what it is
+# made of.
+#
+# ## Keeping it, and using it
+#
+# Weights alone are not enough to use a model again. We also need to know how to build the network,
+# which class each output stands for, and how to prepare a picture. A `Run` holds all four, and
+# `save_run` writes them to a folder as plain numbers and text. The weights go into a safetensors
+# file, as in chapter 8.
 
 # %% tags=["varies", "own-picture"] alt="The reloaded ResNet's probability for each of the ten classes, given the cat photograph. Cat is among the likeliest."
 import tempfile
@@ -536,208 +690,27 @@ claim("fewer than three classes are likelier than cat", below(likelier, 3))
 
 # %% [markdown]
 # How sure the network is of one photo changes from run to run, and an unlucky one may even prefer
-# another animal. The model on the book's first page is a `Run` too. It came from a *recipe*, a
-# named set of training settings, which you can repeat from a terminal:
+# another animal. We are back at the first page of the book, but this time you know what every
+# number is for. The model on that page was made by the same `fit`, from a network and an optimiser
+# that were designed for speed, and that chapter 13 explains. You can train it yourself from a
+# terminal, and try it on your own photos:
 #
 # ```text
 # vislib train cifar10-90 --out runs/first
 # vislib predict runs/first my-photo.jpg
 # ```
 #
-# ## Should we have gone deeper?
-#
-# We have recorded two recipes for ResNet-18, with `python -m benchmarks.reference_models`. One
-# gives it four epochs with no augmentation, and the other seven, with shifts and flips. Both save
-# time by chapter 13's tricks, and `resnet-10` is the recipe that we just ran. Here are their test
-# accuracies, and their times on two processor cores.
-#
-# > **Predict.** ResNet-18 has eighteen times the parameters of our network. Will both of its
-# > recipes beat ours?
-
-# %%
-from vislib.models import ARCHITECTURES
-from vislib.recipes import RECIPES
-
-
-def print_recipes(*groups):
-    print(f"{'recipe':20}{'accuracy':>9}{'parameters':>12}{'MFLOPs':>8}{'seconds':>9}{'seeds':>7}")
-    for group in groups:
-        print()
-        for name in group:
-            recipe, runs = RECIPES[name], recorded(name)["runs"]
-            network = ARCHITECTURES[recipe.architecture](**recipe.arguments)
-            score = np.mean([run["test_accuracy"] for run in runs])
-            seconds = np.mean([run["train_seconds"] for run in runs])
-            size = f"{count_parameters(network):12,}{count_flops(network) / 1e6:8.0f}"
-            print(f"{name:20}{score:9.1%}{size}{seconds:9.0f}{len(runs):7}")
-
-
-print_recipes(["resnet-10", "resnet-18", "resnet-18-augmented"])
-
-# %% [markdown]
-# With four epochs and no augmentation, the large network takes twice our time only to draw level.
-# The very same network gains three points from augmentation and a longer run. So training can
-# matter as much as design. Our ResNet-10, too, had more epochs and more augmentation than chapter
-# 10's networks, so its lead does not prove that shortcuts help. Our experiment in depth does,
-# because nothing else changed.
-#
-# Whether depth repays its cost depends on how we train, which is the subject of the next two
-# chapters.
-#
 # ## Recap
 #
-# Three things stand in the way of depth. The gradient vanishes when each layer shrinks it, which
-# Kaiming's starting weights or batch norm prevent. Even so, a deep plain network trains worse than
-# a shallow one. A residual block mends that by adding its input to its output, through a 1 × 1
-# convolution where the shape changes, and a ResNet is a stem, stages of such blocks and a small
-# head. What remains is the price, which FLOPs estimate and a bottleneck block lowers.
-#
-# ## Worked exercises
-#
-# Try each task, and make your prediction, before you read its answer.
-#
-# ### Worked exercise 1: will it fit in memory?
-#
-# To find a layer's gradient, backpropagation needs the values that went into that layer. So
-# autograd keeps these **activations**, for every layer and every picture in the batch, until
-# `backward` has used them. Estimate their size in ResNet-18 with a batch of 128. Begin with one
-# layer's 64 × 32 × 32 numbers, of four bytes each.
-#
-# > **Predict.** ResNet-18's weights take 45 MB. Will its activations take less, or more?
-#
-# **Worked answer.** That one layer already takes 34 MB. For the total, `saved_tensors_hooks` calls
-# a function of ours on each tensor that is kept. Eight pictures are enough, as twice the pictures
-# take twice the room.
-
-
-# %% tags=["varies"]
-def kept_megabytes(network, batch_size):
-    kept = {}  # by address in memory, since two layers may keep the same tensor
-
-    def note(tensor):
-        kept[tensor.data_ptr()] = tensor.nbytes
-        return tensor.detach()
-
-    with torch.autograd.graph.saved_tensors_hooks(note, lambda tensor: tensor):
-        network(torch.zeros(8, 3, 32, 32))
-    for weights in network.parameters():  # these are kept too, but are not activations
-        kept.pop(weights.data_ptr(), None)
-    return sum(kept.values()) / 8 * batch_size / 1e6
-
-
-network = resnet()
-weights, activations = 4 * count_parameters(network) / 1e6, kept_megabytes(network, batch_size=128)
-print(f"weights: {weights:.0f} MB, activations: {activations:.0f} MB")
-claim("ResNet-18 keeps over ten times its weights", above(activations / weights, 10))
-
-# %% [markdown]
-# They take about 600 MB. Even with a gradient and AdamW's two running averages for each weight, the
-# weights come to only 180. So when you run out of memory, use a smaller batch or smaller pictures,
-# or the 16-bit numbers of chapter 13. Scoring needs far less, because inside `torch.no_grad()`
-# nothing is kept.
-#
-# ### Worked exercise 2: three kernel sizes at once
-#
-# Should kernels be 1, 3 or 5 pixels wide? GoogLeNet, the ImageNet winner of 2014, declined to
-# choose. Its **Inception block** runs all three and a max pool side by side, each keeping the maps'
-# size, and joins their maps along the channel axis. In its first block, the 5 × 5 branch must turn
-# 192 channels into 32. Count the weights that this takes. Then make it cheaper with the
-# bottleneck's trick, going through 16 channels.
-#
-# > **Predict.** Will the trick save a half of the weights, or nine tenths?
-#
-# **Worked answer.** Done directly, it takes 25 × 192 × 32 = 153,600 weights. A 1 × 1 convolution
-# down to 16 channels takes 192 × 16, and the 5 × 5 then takes 25 × 16 × 32, which makes 15,872 in
-# all.
-
-# %% tags=["own-picture"] alt="An Inception block. The input feeds four branches, with a 1 by 1, a 3 by 3 and a 5 by 5 convolution and a max pool, whose outputs are joined."
-from vislib.models.inception import InceptionBlock
-
-draw_inception()
-plt.show()
-inception, features = InceptionBlock(192, 256), torch.zeros(1, 192, 8, 8)
-kernels = [layer.weight.numel() for layer in convolutions(inception.branches[2])]
-print(f"the 5 × 5 branch: {sum(kernels):,} weights")
-print("each branch's channels:", [branch(features).shape[1] for branch in inception.branches])
-print("the block's output:", tuple(inception(features).shape))
-show_source(InceptionBlock.forward)
-
-# %% [markdown]
-# Nine tenths are saved. The branches' 64, 128, 32 and 32 channels make 256. Compare `torch.cat`
-# with the residual block's `+`. Adding needs equal shapes, and blends the paths into one. Joining
-# needs only equal heights and widths, and keeps the paths apart.
-#
-# ### Worked exercise 3: let a block see the whole picture
-#
-# A kernel sees only its own patch. Yet whether a patch of blue matters depends on the rest of the
-# picture: it could be sky, sea or a car door. **Attention** is the name for letting a network
-# decide, for each picture, which of its features to turn down. The simplest kind is
-# **squeeze-and-excitation**, or SE. It *squeezes* each map to its mean. Two linear layers, with a
-# ReLU between them, turn those means into one score for each channel. The **sigmoid** function,
-# $1 / (1 + e^{-x})$, bends each score into a *gate* between 0 and 1, and every map is multiplied by
-# its gate. Write those steps for 64 channels, with 4 units between the two layers, and count their
-# parameters.
-#
-# > **Predict.** A basic block of 64 channels has 74,000 parameters. Will SE add a half, a tenth or
-# > a hundredth?
-#
-# **Worked answer.** The layers have 64 × 4 + 4 and 4 × 64 + 64 parameters, or 580. We borrow them
-# from torchvision's SE, to compare results. Its `fc1` and `fc2` are 1 × 1 convolutions, which on a
-# map of one pixel are linear layers.
-
-# %% tags=["varies", "own-picture"] alt="Squeeze-and-excitation: 64 maps become 64 means, then 4 numbers, then 64 gates, which multiply the maps."
-from torchvision.ops import SqueezeExcitation
-
-steps = ["mean of\neach map", "linear\nReLU", "linear\nsigmoid", "multiply\nthe maps"]
-draw_network(list(zip(steps, ["64", "4", "64 gates", "64 × 8 × 8"], strict=True)))
-plt.show()
-
-layer, features = SqueezeExcitation(64, 4), torch.randn(2, 64, 8, 8)
-means = features.mean(dim=(2, 3), keepdim=True)
-gates = layer.fc2(layer.fc1(means).relu()).sigmoid()
-assert torch.allclose(features * gates, layer(features), atol=1e-6)
-print(f"{count_parameters(layer)} parameters; a block has {count_parameters(BasicBlock(64, 64)):,}")
-
-# %% [markdown]
-# It adds less than a hundredth. `resnet(attention="se")` puts one at the end of every branch, just
-# before the sum.
-#
-# ### Worked exercise 4: is a cleverer block worth its time?
-#
-# **CBAM**, the convolutional block attention module, asks *where* as well as *what*. Read its
-# `forward` below, and find the shape of each of its two sets of gates, for one picture with maps of
-# 64 × 8 × 8. (Each `None` in an index adds an axis of length 1.) Then use the recorded runs to
-# choose a block.
-#
-# > **Predict.** CBAM adds under a hundredth to our network's parameters and FLOPs. How much will it
-# > add to the training time?
-
-# %%
-from vislib.models.attention import CBAM
-
-show_source(CBAM)
-
-# %% [markdown]
-# **Worked answer.** The first two lines are like SE, but use each map's maximum as well as its
-# mean. They make 64 × 1 × 1 gates, one for each channel. The last two take the mean and the maximum
-# *across* the channels, and convolve those two maps into 1 × 8 × 8 gates, one for each position.
-
-# %%
-print_recipes(
-    ["three-conv", "seven-conv"],
-    ["resnet-10", "resnet-10-se", "resnet-10-cbam", "inception"],
-    ["bottleneck-resnet", "resnet-18", "resnet-18-augmented"],
-)
-
-# %% [markdown]
-# Only the middle four were trained alike, so only they compare one design with another. They lie
-# within about a point, and a single run is uncertain by over half a point, so we may as well keep
-# the basic block, which is the quickest. CBAM nearly doubles the time. A count of FLOPs leaves out
-# means, maxima and gates, and not all arithmetic runs equally fast. FLOPs are a guide, and only a
-# clock is proof. (SE and CBAM did gain their authors a point or so, in far deeper networks.)
-#
-# The first group is chapter 10's. The last are a tutorial's network of six bottleneck blocks and
-# our two ResNet-18s, trained by chapter 13's methods.
+# The gradient vanishes when each layer shrinks it, which Kaiming's starting weights or batch norm
+# prevent. Even so, a deep plain network trains worse than a shallow one, on its own training
+# pictures. A residual block mends that by adding its input to its output, which makes doing nothing
+# easy and gives the gradient a direct path. Where the shape changes, the shortcut needs a 1 × 1
+# convolution. A ResNet is a stem, stages of such blocks, global average pooling and one linear
+# layer. Parameters give a network's size on disk, FLOPs are a guide to its time, and activations
+# take most of its memory in training. A bottleneck block works on fewer channels, an Inception
+# block tries several kernel sizes at once, and attention turns features down according to the whole
+# picture.
 #
 # ## Exercises
 #

@@ -267,9 +267,9 @@ claim("and so is the biases'", torch.allclose(for_biases, biases.grad))
 # %% [markdown]
 # The forward pass took one matrix product, and the backward pass takes two of the same size. That
 # is why it costs about twice as much. It also needs `inputs` again, so every layer's input has to
-# be kept until then, and a worked exercise in chapter 11 finds that these take most of the memory
-# in training. Finally, the gradient goes back through the very weights that the signal came forward
-# through. If they shrink the one, they shrink the other.
+# be kept until then, and chapter 11 finds that these take most of the memory in training. Finally,
+# the gradient goes back through the very weights that the signal came forward through. If they
+# shrink the one, they shrink the other.
 #
 # ## ReLU
 #
